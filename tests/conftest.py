@@ -5,8 +5,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-# Two test processes share the cores, and threads that spin while they wait would starve each other.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Two test processes share the cores, and their libraries' threads would only starve each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pandas as pd
 import pytest
@@ -20,14 +20,33 @@ from core.records.simulation import simulate
 from core.reports.chrome import find_chrome
 from core.workspace.workspace import Workspace
 
-AGENCIES = Path(__file__).parents[2] / "shared" / "data" / "agencies"
+AGENCIES = (
+    *("br-prf", "de-berlin", "de-muenster", "es-barcelona", "es-madrid", "et-addis", "fr-baac-2020"),
+    *("gb-boundaries-bng", "gb-leeds", "gb-sheffield", "gb-stats19-2022", "gb-stats19-2024", "kr-gangnam"),
+    *("pt-ansr", "tr-izmir", "us-fars", "us-nyc"),
+)
 
 
 @pytest.fixture(scope="session")
-def agencies():
-    if not AGENCIES.is_dir():
-        pytest.skip("the agencies' own files are not in ../shared/data/agencies")
-    return AGENCIES
+def agencies_in():
+    """Only a folder that is not there at all is a reason to skip. One that is unreadable or in part fails."""
+
+    def checked(data):
+        try:
+            data.lstat()
+        except FileNotFoundError:
+            pytest.skip("the agencies' own files are not in ../shared/data")
+        for name in AGENCIES:
+            files = [path for path in (data / "agencies" / name).iterdir() if not path.is_dir()]
+            assert files and all(path.read_bytes() for path in files), f"{name} is incomplete"
+        return data / "agencies"
+
+    return checked
+
+
+@pytest.fixture(scope="session")
+def agencies(agencies_in):
+    return agencies_in(Path(__file__).parents[2] / "shared" / "data")
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ def _crashes(count=300, seed=0, year=2022):
     return pd.DataFrame(
         {
             "crash_id": [f"{year}-{seed}{number:04}" for number in range(count)],
-            "date": (np.datetime64(f"{year}-01-01") + days).astype(str),
+            "date": (np.datetime64(f"{year}-01-01") + days.astype("timedelta64[D]")).astype(str),
             "time": [f"{minute // 60:02}:{minute % 60:02}" for minute in random.integers(1440, size=count)],
             "district": "Évora",
             "lat": random.uniform(38.5, 38.7, count).round(5),
