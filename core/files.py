@@ -50,7 +50,7 @@ class Upload:
         return self.name[: len(self.name) - len(self.suffix)]
 
 
-Source = str | Path | Upload
+type Source = str | Path | Upload
 
 
 def within_limit(name: str, what: str, amount: int, limit: int | None = None) -> None:
@@ -139,11 +139,11 @@ def open_parquet(upload: Upload) -> pa.Table:
     return cells
 
 
-def open_zip(upload: Upload) -> zipfile.ZipFile:
+def open_zip(upload: Upload, most_files: int | None = None) -> zipfile.ZipFile:
     """A zip, workbook or model file, once its stated sizes are known to be within the limits."""
     archive = zipfile.ZipFile(io.BytesIO(upload.data))
     members = archive.infolist()
-    within_limit(upload.name, "files", len(members))
+    within_limit(upload.name, "files", len(members), most_files)
     within_limit(upload.name, "unpacked bytes", sum(member.file_size for member in members), room_for(upload))
     # Only these two methods stop unpacking at the stated size.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):

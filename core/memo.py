@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import TypeVar
 
 from cachetools import LRUCache
-
-T = TypeVar("T")
 
 
 class Memo:
@@ -14,7 +11,7 @@ class Memo:
         self._results: LRUCache = LRUCache(size)
         self._lock = Lock()
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
             if key in self._results:
                 return self._results[key]

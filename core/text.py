@@ -5,10 +5,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
@@ -77,7 +75,7 @@ def figure(value: float) -> str:
     return f"{value:.4g}" if size >= 1 else f"{value:.3g}" if size >= 1e-4 else f"{value:.6f}"
 
 
-def significant(values: "pd.Series") -> "pd.Series":
+def significant(values: pd.Series) -> pd.Series:
     """Numbers cut to the digits that `figure` shows."""
     finite = values.where(values.abs() < float("inf"))
     return finite.map(lambda value: float(figure(value).replace(",", "")), na_action="ignore")

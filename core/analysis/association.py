@@ -53,9 +53,8 @@ def variance_inflation(dataset: Dataset, labels: list[str]) -> pd.Series:
     filled = {label: pd.Series(dataset.banded(label)) for label in labels}
     indicators = {label: pd.factorize(cells.fillna(cells.mode()[0]))[0] for label, cells in filled.items()}
     owner = np.repeat(labels, [codes.max() for codes in indicators.values()])
-    joint = np.block(
-        [[contingency(a, b)[1:, 1:] for b in indicators.values()] for a in indicators.values()]
-    ) / len(dataset)
+    blocks = [[contingency(a, b)[1:, 1:] for b in indicators.values()] for a in indicators.values()]
+    joint = np.block(blocks) / len(dataset)
     covariance = joint - np.outer(np.diag(joint), np.diag(joint))
     spread = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(spread, spread) + 1e-6 * np.eye(len(owner))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from core.analysis import intervals
 from core.analysis.association import strongest_fields
@@ -136,8 +137,6 @@ def rankings(dataset: Dataset) -> pd.DataFrame:
 
 def rules(dataset: Dataset, outcome: str = "Severe", *, depth: int = 3) -> pd.DataFrame:
     """The leaves of a small decision tree. It is grown on half the records and measured on the other half."""
-    from sklearn.tree import DecisionTreeClassifier
-
     events = outcome_of(dataset, outcome)
     if len(dataset) < 100:
         raise UnsupportedError(f"Rules need at least 100 {dataset.units}. Widen the selection.")
@@ -168,7 +167,7 @@ def rules(dataset: Dataset, outcome: str = "Severe", *, depth: int = 3) -> pd.Da
     return table.assign(share=share, low=low, high=high).sort_values("share", ascending=False)
 
 
-Bounds = dict[int, tuple[float, float]]
+type Bounds = dict[int, tuple[float, float]]
 
 
 def _leaves(tree: Any, node: int, bounds: Bounds) -> Iterator[tuple[int, Bounds]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
+lazy from scipy.sparse.csgraph import connected_components
 
 from core.analysis.counting import tally
 from core.analysis.intervals import discoveries
@@ -30,8 +31,6 @@ def gi_star(values: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
 
 
 def hot_spots(dataset: Dataset, count: str = "crashes", resolution: int | None = None) -> HotSpots:
-    from scipy.sparse.csgraph import connected_components
-
     whole = dataset.whole
     lon, lat = whole[LON].to_numpy(), whole[LAT].to_numpy()
     resolution = resolution or whole.remember("resolution", lambda: hexagons.suitable_resolution(lon, lat))

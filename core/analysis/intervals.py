@@ -52,7 +52,7 @@ def change_p(
 
 
 def two_sided(z: ArrayLike) -> np.ndarray:
-    return 2 * special.ndtr(-np.abs(z))
+    return 2 * special.ndtr(-np.abs(np.asarray(z, float)))
 
 
 def discoveries(p: np.ndarray, *, strict: bool = False) -> np.ndarray:
@@ -67,4 +67,6 @@ def discoveries(p: np.ndarray, *, strict: bool = False) -> np.ndarray:
 
 
 def _clump(events: np.ndarray, squares: ArrayLike | None) -> np.ndarray:
-    return np.maximum(np.asarray(events if squares is None else squares, float) / np.maximum(events, 1), 1)
+    summed = np.asarray(events if squares is None else squares, float)
+    each = summed / np.maximum(events, 1)
+    return np.maximum(each, 1)

@@ -20,7 +20,7 @@ class Span:
     last: pd.Period
 
     @classmethod
-    def parse(cls, text: str) -> "Span":
+    def parse(cls, text: str) -> Span:
         """`2019`, `2019-03` or `2019-03/2019-05`."""
         ends = text.split("/")
         return cls(pd.Period(ends[0]).asfreq("M", "start"), pd.Period(ends[-1]).asfreq("M", "end"))

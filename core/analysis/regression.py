@@ -58,7 +58,8 @@ def regress(
     """
     if by_district and DISTRICT in dataset:
         fields = {DISTRICT: dataset[DISTRICT].array} | fields
-    columns, terms = [np.zeros(len(outcome), np.int32)], [("", None, None, len(outcome), outcome.sum(), True)]
+    columns = [np.zeros(len(outcome), np.int32)]
+    terms: list[tuple[object, ...]] = [("", None, None, len(outcome), outcome.sum(), True)]
     for label, values in fields.items():
         codes, names = values.codes + np.int32(1), [None, *values.categories]
         records, events = (np.bincount(codes, weights, len(names)) for weights in (None, outcome))

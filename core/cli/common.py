@@ -17,7 +17,7 @@ from core.text import figure, name_key, value_key
 from core.workspace.storage import saving, write_atomically
 
 Options = argparse.Namespace
-Result = tuple[dict[str, Any], str]
+type Result = tuple[dict[str, Any], str]
 """What `--json` prints, and what a person reads."""
 
 

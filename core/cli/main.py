@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         print("roadlens: There is not enough memory for this. Select fewer records.", file=sys.stderr)
         return 2
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         return 130
     except Exception as error:
         if os.environ.get("ROADLENS_DEBUG"):

@@ -8,8 +8,8 @@ import pandas as pd
 
 from core.text import wrapped
 
-Figure = dict[str, Any]
-Trace = dict[str, Any]
+type Figure = dict[str, Any]
+type Trace = dict[str, Any]
 
 # Okabe and Ito's colours, and ramps that rise in darkness. All read on light and dark backgrounds.
 ACCENT, GREY = "#14897F", "#8793A0"

@@ -13,7 +13,7 @@ from core.records.dataset import CONTEXT, DISTRICT, Dataset
 from core.records.people import per_unit
 from core.text import counted, listing, lower_first
 
-Pair = tuple[str, ...]
+type Pair = tuple[str, ...]
 _MATRIX_FIELDS = 16
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+lazy from scipy.ndimage import gaussian_filter
 
 from core.analysis.counting import tally
 from core.analysis.hotspots import HotSpots, hot_spots
@@ -102,8 +103,6 @@ def hot_spot_list(sources: Sources, count: str = "crashes", resolution: int | No
 
 
 def heat_map(sources: Sources, count: str = "crashes", region: str | None = None) -> Exhibit:
-    from scipy.ndimage import gaussian_filter
-
     dataset = sources.dataset
     (west, south, east, north), backdrop = _extent(dataset, region)
     lon, lat, counted_ = dataset[LON].to_numpy(), dataset[LAT].to_numpy(), tally(dataset, count)

@@ -9,7 +9,7 @@ from core.exhibits import charts
 from core.exhibits.charts import Figure, Trace
 from core.text import wrapped
 
-Bounds = tuple[float, float, float, float]
+type Bounds = tuple[float, float, float, float]
 NO_DATA, BORDER = "#D9DEE3", "#7D8894"
 _KM_PER_DEGREE = 111.2
 

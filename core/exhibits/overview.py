@@ -213,7 +213,7 @@ def crosstab(sources: Sources, rows: str, columns: str = SEVERITY, count: str = 
 def receipt(sources: Sources) -> Exhibit:
     dataset = sources.dataset.whole
     found = dataset.about.receipt
-    left = sum(count for table in found.tables for count in table.left_out.values())
+    left = sum(sum(table.left_out.values()) for table in found.tables)
     title = (
         f"{sum(table.read for table in found.tables):,} rows read gave {dataset.size}; "
         f"{left or 'none':{',' if left else ''}} left out"

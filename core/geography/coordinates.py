@@ -7,7 +7,7 @@ import shapely
 from core.errors import InputError
 from core.geography.districts import world
 
-Points = tuple[np.ndarray, np.ndarray]
+type Points = tuple[np.ndarray, np.ndarray]
 _SAMPLE = 500
 
 

@@ -70,7 +70,7 @@ def _shape(geometry: dict[str, Any] | None) -> shapely.Geometry | None:
     if geometry and geometry["type"] == "Point":
         try:
             x, y = map(float, geometry["coordinates"][:2])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return shapely.Point(x, y) if math.isfinite(x + y) else None
     return shapely.geometry.shape(geometry) if geometry else None

@@ -190,7 +190,7 @@ def _shared_key(tables: list[Table]) -> str | None:
     def holders(header: str) -> int:
         return sum(table.has(header) for table in tables)
 
-    headers = [header for table in tables for header in table.headers.values()]
+    headers = [*table.headers.values() for table in tables]
     ranks = {header: words.rank(header, "key") for header in headers if not words.names(header, "party")}
     named = sorted((h for h, rank in ranks.items() if rank is not None), key=lambda h: (ranks[h], -holders(h)))
     shared = [h for h in ranks if holders(h) > 1 and words.names(h, "identifier")]

@@ -41,7 +41,8 @@ def added(counts: Sequence[np.ndarray]) -> np.ndarray:
     """The sum of several counts, unknown only where all are."""
     if len(counts) == 1:
         return counts[0]
-    return np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
+    stacked = np.stack(counts)
+    return np.where(np.isnan(stacked).all(axis=0), np.nan, np.nansum(stacked, axis=0))
 
 
 def share_within(part: np.ndarray, whole: np.ndarray) -> float:

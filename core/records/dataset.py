@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import geopandas as gpd
 
 from core.base import Spec
 from core.errors import UnsupportedError, require_choice
@@ -16,11 +17,6 @@ from core.memo import Memo
 from core.records.profile import Group, Profile
 from core.records.receipt import Receipt
 from core.text import counted, figure, listing, lower_first, plural
-
-if TYPE_CHECKING:
-    import geopandas as gpd
-
-T = TypeVar("T")
 
 # Roles are in lower case and fields are capitalised, so no file's column can collide with a role.
 SEVERITY, DATE, LON, LAT = "severity", "date", "lon", "lat"
@@ -124,7 +120,7 @@ class Dataset:
     table: pd.DataFrame = field(repr=False)
     people: pd.DataFrame | None = field(default=None, repr=False)
     """One row a person; `crash` is the position of their crash in `table`."""
-    districts: "gpd.GeoDataFrame | None" = field(default=None, repr=False)
+    districts: gpd.GeoDataFrame | None = field(default=None, repr=False)
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     exposure: pd.DataFrame | None = field(default=None, repr=False)
     """Population, road length or traffic, by district name."""
@@ -132,7 +128,7 @@ class Dataset:
     selection: Selection = field(default_factory=Selection)
     rows: np.ndarray | None = field(default=None, repr=False)
     """The selected rows of `table`. Columns are copied only when read, which keeps filters quick."""
-    parent: "Dataset | None" = field(default=None, repr=False)
+    parent: Dataset | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.table if self.rows is None else self.rows)
@@ -153,7 +149,7 @@ class Dataset:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @property
-    def whole(self) -> "Dataset":
+    def whole(self) -> Dataset:
         return self if self.parent is None else self.parent
 
     @property
@@ -198,19 +194,19 @@ class Dataset:
     def frame(self, columns: list[str]) -> pd.DataFrame:
         return pd.DataFrame({column: self[column] for column in columns}, index=range(len(self)), copy=False)
 
-    def where(self, rows: np.ndarray) -> "Dataset":
+    def where(self, rows: np.ndarray) -> Dataset:
         """Some of these records, by mask or position."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return replace(self, rows=rows if self.rows is None else self.rows[rows], parent=self.whole)
 
-    def select(self, selection: Selection) -> "Dataset":
+    def select(self, selection: Selection) -> Dataset:
         """The records of the whole dataset that fit a selection."""
         whole = self.whole
         if selection == Selection():
             return whole
         return whole._selections.get(selection.model_dump_json(), lambda: whole._select(selection))
 
-    def _select(self, selection: Selection) -> "Dataset":
+    def _select(self, selection: Selection) -> Dataset:
         keep = np.ones(len(self), bool)
         if selection.start:
             # Records dated by month alone belong to any period that touches their month.
@@ -240,7 +236,7 @@ class Dataset:
         bands = self.whole.remember(("bands", label), lambda: band(self.whole[label].to_numpy(), label))
         return bands if self.rows is None else bands.take(self.rows)
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """A result that several exhibits share. It lives with this object, so users never share one."""
         return self._memo.get(key, compute)
 

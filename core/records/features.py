@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from core.records.profile import CRASH, PERSON, VEHICLE, FieldRule, Match, Profi
 from core.records.table import Column
 from core.text import name_key, value_key
 
-Values: TypeAlias = pd.Categorical | np.ndarray
+type Values = pd.Categorical | np.ndarray
 
 
 def yes_or_no(flags: np.ndarray, known: np.ndarray | bool = True) -> pd.Categorical:
@@ -201,7 +200,8 @@ class Decoder:
         # Both tables come nearly in crash order, in which a sorted search is quicker than hashing.
         vehicles, people = pairs(VEHICLE), pairs(PERSON)
         order = np.argsort(vehicles, kind="stable")
-        rows = order[np.minimum(np.searchsorted(vehicles[order], people), len(order) - 1)]
+        places = np.searchsorted(vehicles[order], people)
+        rows = order[places.clip(max=len(order) - 1)]
         return np.where(vehicles[rows] == people, rows, -1)
 
 

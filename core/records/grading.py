@@ -54,7 +54,7 @@ def _severity_columns(table: Table, in_main: bool) -> Iterator[_Candidate]:
         if len(column.values) > 100 or column.counts.empty or words.names(header, "not_harm"):
             continue
         counts, levels = column.counts, levels_from_words(column)
-        understood = counts[[value for level in levels for value in level.values]].sum() / counts.sum()
+        understood = counts[[*level.values for level in levels]].sum() / counts.sum()
         by_name = words.names(header, "severity")
         if by_name or (understood > 0.4 and _are_severities(levels)):
             detail = (len(levels), _mean_level(counts, levels))

@@ -61,7 +61,7 @@ def column_of(tables: list[Table], header: str) -> Column:
     for table in tables:
         if table.has(header):
             return table[header]
-    headers = (header for table in tables for header in table.headers.values())
+    headers = (*table.headers.values() for table in tables)
     raise InputError(f"There is no column “{header}”. The columns are {listing(headers, most=40)}.")
 
 

@@ -117,7 +117,7 @@ def _hash_rows(table: Table, profile: Profile, *, timed: bool) -> np.ndarray:
     headers = [profile.longitude, profile.latitude, profile.easting, profile.northing, profile.point]
     headers += [profile.context, profile.month, profile.weekday, *(rule.column for rule in profile.fields)]
     if not timed:
-        headers += [profile.severity, *(header for level in profile.levels for header in level.columns)]
+        headers += [profile.severity, *(*level.columns for level in profile.levels)]
     content = np.zeros(len(table), np.uint64)
     for key, header in {name_key(header): header for header in headers if header}.items():
         hashes = _hash_cells(table[header], key)

@@ -61,7 +61,7 @@ class Draft:
 
     @property
     def headers(self) -> list[str]:
-        return list(dict.fromkeys(h for table in self.tables.values() for h in table.headers.values()))
+        return list(dict.fromkeys([*table.headers.values() for table in self.tables.values()]))
 
 
 def import_files(
@@ -122,7 +122,7 @@ def _recognise(tables: list[Table]) -> Profile | None:
 
 def _remembered(tables: list[Table], saved: Sequence[SavedMapping], chosen: dict[str, Any]) -> dict[str, Any]:
     """Her choices, over those that she made for an earlier file with these headers."""
-    headers = {key for table in tables for key in table.headers}
+    headers = {*table.headers for table in tables}
 
     def likeness(each: SavedMapping) -> float:
         known = {name_key(header) for header in each.headers}
@@ -136,7 +136,7 @@ def _remembered(tables: list[Table], saved: Sequence[SavedMapping], chosen: dict
     for name in earlier.keys() & {"leave_out", "keep"}:
         earlier[name] = tuple(header for header in earlier[name] if name_key(header) in headers)
     changed = [name for name in _FOLLOWERS if name in chosen and chosen[name] != earlier.get(name)]
-    stale = {follower for name in changed for follower in _FOLLOWERS[name]}
+    stale = {*_FOLLOWERS[name] for name in changed}
     return {name: value for name, value in earlier.items() if name not in stale} | chosen
 
 
@@ -238,9 +238,7 @@ def with_new_spellings(profile: Profile, tables: list[Table]) -> Profile:
     table = next((table for table in tables if table.has(profile.severity)), None)
     if table is None or not all(level.harm for level in profile.levels):
         return profile
-    known = {
-        value_key(value) for value in (*profile.ignored, *(v for each in profile.levels for v in each.values))
-    }
+    known = {value_key(value) for value in (*profile.ignored, *(*each.values for each in profile.levels))}
     levels = list(profile.levels)
     for found in levels_from_words(table[profile.severity]):
         if values := tuple(value for value in found.values if value_key(value) not in known):

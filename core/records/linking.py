@@ -89,7 +89,8 @@ class Links:
             )
             for reason in left:
                 rows = reasons[reason]
-                about = {"Left out because": reason, "From file": np.array(table.files)[table.origin[rows]]}
+                files = np.array(table.files)[table.origin[rows]]
+                about = {"Left out because": reason, "From file": files}
                 cells = table.cells.take(rows).to_pandas().drop(columns=list(about), errors="ignore")
                 frames.append(pd.concat([pd.DataFrame(about), cells], axis=1))
         return counts, pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

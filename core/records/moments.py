@@ -13,7 +13,7 @@ from core.records.numbers import numbers
 from core.records.profile import Mapping
 from core.records.table import Column, Table
 
-_DAY = "datetime64[D]"
+_DAY, _DAYS = "datetime64[D]", "timedelta64[D]"
 _CLOCK = r"\d{1,2} ?(?:[:h]\d{2}|시|h\b|[ap]m\b)"
 # A clock time at the end, after a space or the T of ISO 8601.
 _DATE_THEN_TIME = rf"(?i)^(.*?\d.*?)(?:,? (?:at |às |a las |um |à )?|T)({_CLOCK}.*|\d{{1,2}}\.\d{{2}})$"
@@ -32,7 +32,7 @@ def read_moments(table: Table, mapping: Mapping) -> pd.DataFrame:
     dates = parse_dates(days, order=mapping.date_order, weekdays=named, name=mapping.date)
     stamped = parse_times(clocks)
     if shifted := _are_midnights(clocks, stamped):
-        dates = dates + (stamped > 12 * 60).astype(int)
+        dates = dates + (stamped > 12 * 60).astype(_DAYS)
     year, month = read_years(table[mapping.year]), read_months(table[mapping.month])
     if table.has(mapping.year) and table.has(mapping.month):
         day = numbers(table[mapping.day]) if table.has(mapping.day) else np.ones(len(table))
@@ -235,12 +235,12 @@ def _date(year: str, month: int | str, day: int | str) -> date | None:
         number += 2000 if number <= date.today().year % 100 + 1 else 1900
     try:
         return date(number, int(month), int(day)) if number in _YEARS else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 
 def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     fits = ~np.isnan(year + month) & (day >= 1) & (day <= 31)
     months = np.where(fits, (year - 1970) * 12 + month, 0).astype("datetime64[M]")
-    dates = months.astype(_DAY) + np.where(fits, day - 1, 0).astype(int)
-    return np.where(fits & (dates < (months + 1).astype(_DAY)), dates, np.datetime64("NaT"))
+    dates = months.astype(_DAY) + np.where(fits, day - 1, 0).astype(_DAYS)
+    return np.where(fits & (dates.astype(months.dtype) == months), dates, np.datetime64("NaT", "D"))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from core.base import DATA, Spec
 
-Harm = Literal["none", "possible", "slight", "injured", "serious", "fatal"]
+type Harm = Literal["none", "possible", "slight", "injured", "serious", "fatal"]
 HARMS: dict[Harm, str] = {
     "none": "No injury",
     "possible": "Possible injury",
@@ -15,7 +15,7 @@ HARMS: dict[Harm, str] = {
     "serious": "Serious",
     "fatal": "Fatal",
 }
-Group = Literal["factor", "time", "place", "after"]
+type Group = Literal["factor", "time", "place", "after"]
 CRASH, VEHICLE, PERSON = "crash", "vehicle", "person"
 # The header and the beginning of ids that are made for crashes with none.
 MADE_KEY, MADE_ID = "Time and place", "AT"

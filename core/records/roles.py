@@ -19,7 +19,7 @@ from core.records.screening import holds_numbers, spelt_as_dates
 from core.records.table import Column, Table
 from core.text import name_key, value_key
 
-Guess = dict[str, Any]
+type Guess = dict[str, Any]
 _PROBE = 400
 _SAMPLE = 20_000
 # Meanings that rule a column out of a role, whatever else its name says.
@@ -201,7 +201,8 @@ def _by_name(table: Table, role: str) -> list[str]:
 def _probe(column: Column) -> Column:
     """Enough of a column's filled cells to judge it by."""
     rows = np.flatnonzero(column.filled)
-    used, codes = np.unique(column.codes[rows[:: len(rows) // _PROBE + 1]], return_inverse=True)
+    probed = column.codes[rows[:: len(rows) // _PROBE + 1]]
+    used, codes = np.unique(probed, return_inverse=True)
     values = column.values.iloc[[*used, -1]].reset_index(drop=True)
     recorded = np.array([not words.among(value, "missing") for value in values])
     return Column(codes[recorded[codes]], values)

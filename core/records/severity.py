@@ -126,7 +126,7 @@ def merged_counts(wanted: Sequence[Level], counted: Sequence[Level]) -> tuple[Le
     """Counted levels merged as she asks, or None if she names other values than their labels."""
     places = {value_key(level.label): at for at, level in enumerate(counted)}
     groups = [sorted(places.get(value_key(value), -1) for value in level.values) for level in wanted]
-    order = [at for group in groups for at in group]
+    order = [*group for group in groups]
     if not (order and all(groups) and min(order) >= 0 and counted[-1].count):
         return None
     if len(groups) < 2 or order != list(range(order[0], len(counted))):
@@ -245,7 +245,7 @@ def check_levels(column: Column, levels: Sequence[Level], severe_from: str | Non
     if len(set(labels)) < len(labels) or len(set(keys)) < len(keys):
         raise InputError("Each severity value and each level's name may be given only once.")
     present = {value_key(value) for value in column.values.tolist()} | {BLANK}
-    for value in (value for level in levels for value in level.values):
+    for value in (*level.values for level in levels):
         # A level that this month lacks is fine; one beside a value left over is a slip of the keyboard.
         if value_key(value) not in present and unlisted(column, levels):
             require_choice("severity value", value, column.counts.index)
@@ -269,5 +269,5 @@ def _check_values(column: Column, profile: Profile) -> None:
 def _no_column(links: Links, profile: Profile) -> str:
     if profile.severity:
         return f"These files lack the severity column “{profile.severity}”. Add the table that holds it."
-    headers = listing((header for table in links.tables.values() for header in table.headers.values()), most=30)
+    headers = listing((*table.headers.values() for table in links.tables.values()), most=30)
     return f"No column of severity or casualty counts was found. Choose one (--severity) from {headers}."

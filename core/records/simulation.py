@@ -27,7 +27,7 @@ EFFECTS = {
 RURAL_EFFECT = 0.3
 
 # Relative frequencies: (urban, rural).
-Mix = dict[str, tuple[float, float]]
+type Mix = dict[str, tuple[float, float]]
 _MIX: dict[str, Mix] = {
     "Weather": {
         "Good": (78, 76),
@@ -112,7 +112,9 @@ def simulate(crashes: int, *, seed: int = 0, same_effects: bool = False) -> pd.D
     frame = pd.DataFrame(
         {
             "Id": np.arange(1, crashes + 1),
-            "Date": (np.datetime64("2019-01-01") + random.integers(1826, size=crashes)).astype(str),
+            "Date": (np.datetime64("2019-01-01") + random.integers(1826, size=crashes).astype("m8[D]")).astype(
+                str
+            ),
             "Hour": hour,
             "Location": np.where(rural, "Rural", "Urban"),
             "Light": light,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import ftfy
 
 from core.records import words
 from core.text import name_key, value_key
@@ -23,16 +24,16 @@ class Column:
     """The distinct texts. The last is always blank, so a code of -1 reads as an empty cell."""
 
     @classmethod
-    def of(cls, cells: pa.Array | pa.ChunkedArray) -> "Column":
+    def of(cls, cells: pa.Array | pa.ChunkedArray) -> Column:
         encoded = pa.chunked_array(cells).dictionary_encode().combine_chunks()
         values = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""])])
         return cls(encoded.indices.fill_null(-1).to_numpy(), tidy(pd.Series(values, dtype="str")))
 
     @classmethod
-    def blank(cls, rows: int) -> "Column":
+    def blank(cls, rows: int) -> Column:
         return cls(np.full(rows, -1, np.int32), pd.Series([""]))
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray) -> Column:
         return Column(np.append(self.codes, np.int32(-1))[rows], self.values)
 
     def each(self, convert: Callable[[str], Any], dtype: Any = None) -> np.ndarray:
@@ -87,8 +88,6 @@ def tidy(values: pd.Series) -> pd.Series:
         return values
     texts = values[unusual]
     if (garbled := texts.str.contains("[ÃÄÅ][^ -~]")).any():
-        import ftfy
-
         # A spreadsheet that opens UTF-8 as Windows text saves São as SÃ£o.
         texts = texts.mask(garbled, texts[garbled].map(ftfy.fix_encoding))
     texts = texts.str.normalize("NFKC")
@@ -149,7 +148,7 @@ class Table:
             self._columns[key] = Column.of(pc.if_else(self.usable, cells, "") if self.unusable else cells)
         return self._columns[key]
 
-    def with_column(self, header: str, cells: pa.Array | pa.ChunkedArray) -> "Table":
+    def with_column(self, header: str, cells: pa.Array | pa.ChunkedArray) -> Table:
         """The table with other cells under a header, or with one column more."""
         if self.has(header):
             title = self.headers[self.key(header)]
@@ -158,7 +157,7 @@ class Table:
             changed = self.cells.append_column(header, cells)
         return Table(self.files, changed, self.origin, self.unusable, self.aliases)
 
-    def renamed(self, aliases: dict[str, tuple[str, ...]]) -> "Table":
+    def renamed(self, aliases: dict[str, tuple[str, ...]]) -> Table:
         """A table that also answers to a profile's own names for other generations' headers."""
         keys = {}
         for name, others in aliases.items():

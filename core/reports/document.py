@@ -42,7 +42,7 @@ class Report(Spec):
 
     def rerun(
         self, dataset: str | None = None, selection: Selection | None = None, model: str | None = None
-    ) -> "Report":
+    ) -> Report:
         """The same exhibits on other data. Whatever `selection` sets replaces what each was pinned with."""
         chosen = selection or Selection()
 
@@ -57,16 +57,16 @@ class Report(Spec):
         items = [item.but(request=narrowed(item.request)) if item.request else item for item in self.items]
         return self.but(dataset=dataset or self.dataset, items=items)
 
-    def added(self, item: Item) -> "Report":
+    def added(self, item: Item) -> Report:
         return self.but(items=(*self.items, item))
 
-    def changed(self, key: str, **changes: object) -> "Report":
+    def changed(self, key: str, **changes: object) -> Report:
         return self.but(items=[item.but(**changes) if item.key == key else item for item in self.items])
 
-    def without(self, key: str) -> "Report":
+    def without(self, key: str) -> Report:
         return self.but(items=[item for item in self.items if item.key != key])
 
-    def moved(self, key: str, by: int) -> "Report":
+    def moved(self, key: str, by: int) -> Report:
         items = list(self.items)
         for at in (at for at, item in enumerate(self.items) if item.key == key):
             items.insert(max(at + by, 0), items.pop(at))

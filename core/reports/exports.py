@@ -10,6 +10,7 @@ from core.reports import chrome, tables
 from core.reports.document import Document
 from core.reports.figures import standalone
 from core.reports.pages import document_page, figure_page
+lazy from core.reports.word import to_word
 
 EXHIBIT_FORMATS = ("png", "svg", "pdf", "html", "csv", "xlsx", "geojson", "gpkg")
 DOCUMENT_FORMATS = {"html": "Web page", "docx": "Word", "pdf": "PDF", "zip": "Figures and workbook"}
@@ -37,8 +38,6 @@ def export_document(document: Document, kind: str) -> bytes:
         case "pdf":
             return chrome.print_page(document_page(document))
         case "docx":
-            from core.reports.word import to_word
-
             return to_word(document)
     return _figure_pack(document.exhibits)
 

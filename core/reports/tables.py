@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+lazy import xlsxwriter
 
 from core.errors import UnsupportedError
 from core.exhibits.exhibit import Exhibit
@@ -52,8 +53,6 @@ def numbered(number: int, exhibit: Exhibit) -> str:
 
 def to_excel(exhibits: Sequence[Exhibit]) -> bytes:
     """A sheet for each exhibit, under its title and caption."""
-    import xlsxwriter
-
     packed = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with xlsxwriter.Workbook(packed, options) as book:

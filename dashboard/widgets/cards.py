@@ -10,9 +10,10 @@ from core.exhibits.catalogue import Request
 from core.exhibits.exhibit import Exhibit
 from dashboard.widgets import session
 from dashboard.widgets.text import advice, explained, plain
+lazy from dashboard.widgets.export import export_dialog
 
 _MOST_FINDINGS = 8
-Draw = Callable[[Exhibit], None]
+type Draw = Callable[[Exhibit], None]
 
 
 def request(
@@ -82,8 +83,6 @@ def _actions(exhibit: Exhibit, wanted: Request, key: str) -> None:
         ):
             _table(exhibit)
         if st.button("Export", key=f"export-{key}", icon=":material/download:", type="tertiary"):
-            from dashboard.widgets.export import export_dialog
-
             export_dialog(exhibit, session.records(), wanted.name)
         if st.button("Pin to report", key=f"pin-{key}", icon=":material/push_pin:", type="tertiary"):
             with explained():

@@ -180,7 +180,7 @@ def _from_counts(form: Form, guessed: tuple[Level, ...]) -> tuple[Level, ...]:
         harm: tuple(filter(None, map(form.spelt, columns)))
         for harm, columns in (given or columns_by_harm(guessed)).items()
     }
-    known = {header for columns in start.values() for header in columns}
+    known = {*columns for columns in start.values()}
     headers = [header for header in form.guess.headers if header in known or is_count(form.cells(header))]
     counts, (*columns, last) = {}, [*st.columns(3), *st.columns(3)]
     for (harm, label), column in zip(_COUNTED.items(), columns, strict=True):

@@ -1,7 +1,7 @@
 """Small controls that several pages share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -11,10 +11,8 @@ from core.text import listing
 from dashboard.widgets import session
 from dashboard.widgets.text import explained, plain
 
-K = TypeVar("K")
 
-
-def pick(label: str, options: Mapping[K, str], default: K | None = None, **settings: Any) -> K:
+def pick[K](label: str, options: Mapping[K, str], default: K | None = None, **settings: Any) -> K:
     """One key, chosen by its label."""
     keys = list(options)
     return st.selectbox(

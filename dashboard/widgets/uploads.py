@@ -1,14 +1,13 @@
 """Files from the browser."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from core.files import Upload
 from dashboard.widgets.controls import pick
 
-T = TypeVar("T")
 _SPELLINGS = {
     "date_order": ("A date like 01/02", {"day-first": "1 February", "month-first": "January 2"}),
     "decimal": ("A number like 1.234", {".": "A decimal", ",": "Over a thousand"}),
@@ -36,7 +35,7 @@ def forget_uploads() -> None:
     st.session_state.pop("read", None)
 
 
-def once(slot: str, mark: Hashable, compute: Callable[[], T]) -> T:
+def once[T](slot: str, mark: Hashable, compute: Callable[[], T]) -> T:
     """Work on an upload, done again only when `mark` changes. It lasts for this visit and is nobody else's."""
     results = st.session_state.setdefault("read", {})
     if slot not in results or results[slot][0] != mark:
