@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import shap
 
 from core.analysis.sides import made_from, sides
 from core.errors import UnsupportedError, require_choice
-from core.modelling.learners.base import TreeLearner
+from core.modelling.learners.trees import TreeLearner
 from core.modelling.model import Model, Part, shares_of_parts
 from core.records.dataset import CONTEXT, Dataset
 
@@ -19,7 +20,7 @@ SECONDS = 8
 _BACKGROUND = 16
 PLACE = "Place and local recording"
 
-Piece = tuple[np.ndarray, np.ndarray]
+type Piece = tuple[np.ndarray, np.ndarray]
 """SHAP values and base values of some records."""
 
 
@@ -205,8 +206,6 @@ def _exact(part: Part, x: np.ndarray, levels: range) -> Piece:
 
 
 def _sampled(part: Part, x: np.ndarray, usual: np.ndarray, levels: range) -> Iterator[Piece]:
-    import shap
-
     scale = _scale(part, levels)
 
     def output(records: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ from core.modelling.model import Model
 from core.records.dataset import CONTEXT, DISTRICT, REFERENCE, Dataset
 from core.text import counted, figure
 
-Value = str | float | None
-Case = dict[str, Value]
+type Value = str | float | None
+type Case = dict[str, Value]
 RARE = 30
 CAVEAT = (
     "These figures give severity once a crash has happened, as an association in the records. "
@@ -81,7 +81,7 @@ def _real_cases(model: Model, dataset: Dataset, most: int = 200) -> dict[str, Ca
 
 
 def as_frame(model: Model, cases: list[Case]) -> pd.DataFrame:
-    for label in {label for case in cases for label in case}:
+    for label in {*case for case in cases}:
         require_choice("field", label, model.labels)
     frame = pd.DataFrame(cases, columns=model.labels, dtype=object)
     try:
@@ -125,7 +125,7 @@ def choices(model: Model, dataset: Dataset, label: str) -> list[Value]:
                 )
             ]
         codings = (c for part in model.parts for c in part.layout.encoder.codings if c.label == label)
-        known = {value for coding in codings for value in coding.categories}
+        known = {*coding.categories for coding in codings}
         return [value for value in cells.cat.categories if value in known or not known]
 
     known: dict[str, list[Value]] = dataset.whole.remember(("choices", model), dict)

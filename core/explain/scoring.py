@@ -83,7 +83,7 @@ def score_files(
         all(each.label in missing or each.group == "time" for each in model.card.fields)
         and len(missing) > len(model.labels) / 2
     ):
-        sources = dict.fromkeys(source for each in model.card.fields for source in each.sources)
+        sources = dict.fromkeys([*each.sources for each in model.card.fields])
         raise InputError(
             f"“{rows.name}” has none of the columns that the model needs, such as {listing(sources)}."
         )
@@ -174,7 +174,7 @@ def _unknown_codes(profile: Profile, tables: dict[str, Table], labels: list[str]
             for label, codes in other.codes.items()
             for code in (label, *codes)
         }
-        values = [value for table in tables.values() for value in table[rule.column].counts.index]
+        values = [*table[rule.column].counts.index for table in tables.values()]
         if strange := [value for value in values if value_key(value) not in {*known, "-1"}]:
             found[rule.label] = strange
     return found

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.special import log_softmax, softmax
+lazy from scipy.optimize import minimize
 
 from core.base import Spec
 
@@ -19,8 +20,6 @@ class Calibrator(Spec):
 
 def fit_calibrator(raw: np.ndarray, y: np.ndarray, seen: np.ndarray, real: np.ndarray) -> Calibrator:
     """`raw` and `y` are of real, unweighted records. The class shares `seen` may not be the `real` ones."""
-    from scipy.optimize import minimize
-
     inputs, truth = _inputs(raw), np.eye(raw.shape[1])[y]
     start = np.vstack([np.eye(raw.shape[1]), np.log(real / seen)])
 

@@ -6,6 +6,9 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+lazy from dask import delayed
+lazy from distributed import Client, as_completed
+lazy from distributed.comm import get_address_host_port
 
 from core.base import Spec
 from core.errors import InputError, UnsupportedError
@@ -203,15 +206,11 @@ def _on_cluster(
     dataset: Dataset, recipes: Sequence[tuple[int, Recipe]], scheduler: str
 ) -> Iterator[tuple[int, Arm]]:
     try:
-        from dask import delayed
-        from distributed import Client, as_completed
-        from distributed.comm import get_address_host_port
-    except ImportError as error:
-        raise InputError("A cluster needs Dask. Install Roadlens with its `cluster` extra.") from error
-    try:
         # A client that fails on the address's form cannot be closed.
         get_address_host_port(scheduler)
         client = Client(scheduler, timeout=10, set_as_default=False)
+    except ImportError as error:
+        raise InputError("A cluster needs Dask. Install Roadlens with its `cluster` extra.") from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at “{scheduler}”. Give it as tcp://HOST:PORT.") from error
     with client:

@@ -23,7 +23,7 @@ class Batch:
     y: np.ndarray
     weight: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray) -> "Batch":
+    def take(self, rows: np.ndarray) -> Batch:
         return Batch(self.x[rows], self.y[rows])
 
 
@@ -126,7 +126,13 @@ class Encoder(Spec):
                 values[:, at, 0] = np.clip((x[:, at] - coding.mean) / coding.spread, -4, 4)
         return np.nan_to_num(values)
 
-    def only(self, columns: np.ndarray) -> "Encoder":
+    def invented(self, rows: int) -> np.ndarray:
+        """Encoded records whose fields are drawn apart from each other, so that none is a real crash."""
+        values = [range(c.size) if c.categories else (c.mean, *c.edges, np.nan) for c in self.codings]
+        random = np.random.default_rng(0)
+        return np.column_stack([random.choice(each, rows) for each in values]).astype(np.float32)
+
+    def only(self, columns: np.ndarray) -> Encoder:
         return Encoder(codings=tuple(self.codings[at] for at in columns))
 
 

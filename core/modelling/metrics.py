@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
+lazy from scipy.special import pdtr
 
 from core.base import Spec
 
@@ -123,8 +124,6 @@ def score(
 
 def _redraw(tallies: list[tuple[np.ndarray, int, np.ndarray | float]], crash: np.ndarray) -> list[np.ndarray]:
     """Sums of values by cell: first as observed, then in each draw of a Poisson bootstrap."""
-    from scipy.special import pdtr
-
     crashes = crash.max() + 1
     cells = sparse.vstack(
         [

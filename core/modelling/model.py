@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
+from core import __version__
 from core.base import Spec
 from core.errors import UnsupportedError
 from core.modelling.calibration import Calibrator
@@ -70,6 +72,11 @@ class Card(Spec):
     outcome: Outcome
     trained: datetime
     versions: dict[str, str]
+
+
+def library_versions() -> dict[str, str]:
+    libraries = ("numpy", "scikit-learn", "xgboost", "torch")
+    return {"roadlens": __version__} | {each: version(each) for each in libraries}
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,9 +112,9 @@ def _shuffled(crashes: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
     order = np.lexsort((hash_array(distinct + hash_array(np.array([seed]))), worst))
     sizes = np.bincount(worst)
     place = np.empty(len(distinct))
-    place[order] = (np.arange(len(order)) - (np.cumsum(sizes) - sizes)[worst[order]] + 0.5) / sizes[
-        worst[order]
-    ]
+    starts, level = np.cumsum(sizes) - sizes, worst[order]
+    turn = np.arange(len(order)) - starts[level]
+    place[order] = (turn + 0.5) / sizes[level]
     return place[index]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.ensemble import ExtraTreesClassifier
 
 from core.modelling.encoding import Batch, Encoder
 
@@ -75,8 +76,6 @@ def _mrmr(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
 
 
 def _extra_trees(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
-    from sklearn.ensemble import ExtraTreesClassifier
-
     # Each tree draws its own sample, so that together they still see a large dataset.
     drawn = min(len(batch.y), 25_000)
     trees = ExtraTreesClassifier(

@@ -14,7 +14,7 @@ VALIDATIONS = {
     "later": "The latest fifth",
     "districts": "A fifth of the districts",
 }
-Settings = dict[str, int | float]
+type Settings = dict[str, int | float]
 
 
 class Recipe(Spec):

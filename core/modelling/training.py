@@ -4,27 +4,24 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from core import __version__
 from core.errors import UnsupportedError, require_choice
 from core.modelling import metrics
 from core.modelling.balancing import STRATEGIES, Pool, balance
 from core.modelling.calibration import fit_calibrator
 from core.modelling.encoding import Batch, fit_encoder
 from core.modelling.learners import LEARNERS
-from core.modelling.model import Card, Layout, Model, Outcome, Part, predict, task_for
+from core.modelling.model import Card, Layout, Model, Outcome, Part, library_versions, predict, task_for
 from core.modelling.problem import FEWEST_RECORDS, Fold, Problem, pose
 from core.modelling.ranking import SELECTORS, rank
 from core.modelling.recipe import Recipe
 from core.modelling.tuning import tune
 from core.records.dataset import CRASH_KEY, Dataset
 
-T = TypeVar("T")
-Progress = Callable[[float, str], None]
+type Progress = Callable[[float, str], None]
 
 # What each step adds to the settings that the steps before it depend on.
 _STEPS = {
@@ -43,7 +40,7 @@ class Shared:
 
     latest: dict[str, tuple[str, dict[Hashable, Any]]] = field(default_factory=dict)
 
-    def step(self, name: str, recipe: Recipe, where: Hashable, compute: Callable[[], T]) -> T:
+    def step[T](self, name: str, recipe: Recipe, where: Hashable, compute: Callable[[], T]) -> T:
         steps = list(_STEPS)[: list(_STEPS).index(name) + 1]
         # `threshold` differs from `none` only in how a level is picked afterwards.
         plain = recipe.but(balance="none") if recipe.balance == "threshold" else recipe
@@ -98,19 +95,19 @@ def train(
     probabilities, predicted = (np.concatenate(each) for each in zip(*tested, strict=True))
     crashes = records[CRASH_KEY].to_numpy()
     levels = np.concatenate([part.layout.levels for part in parts])
-    before = np.bincount(levels, np.concatenate([part.layout.before for part in parts]), size).tolist()
-    after = np.bincount(levels, np.concatenate([part.layout.after for part in parts]), size).tolist()
+    before = np.bincount(levels, np.concatenate([part.layout.before for part in parts]), size)
+    after = np.bincount(levels, np.concatenate([part.layout.after for part in parts]), size)
     outcome = Outcome(
         scale=problem.scale,
         scores=metrics.score(y[test], predicted, probabilities, problem.scale.severe_from, crashes[test]),
         check_g_mean=metrics.smoothed_g_mean(
             y[first.check], predict(parts, recipe, size, frame.take(first.check))[1]
         ),
-        before=before,
-        after=after,
+        before=tuple(map(int, before)),
+        after=tuple(map(int, after)),
         seconds=seconds,
     )
-    used = {recipe.split_by, *(label for part in parts for label in part.layout.encoder.labels)}
+    used = {recipe.split_by, *(*part.layout.encoder.labels for part in parts)}
     card = Card(
         dataset=dataset.name,
         digest=dataset.about.digest,
@@ -120,8 +117,7 @@ def train(
         fields=tuple(each for each in records.about.fields if each.label in used),
         outcome=outcome,
         trained=datetime.now(UTC).replace(microsecond=0),
-        versions={"roadlens": __version__}
-        | {each: version(each) for each in ("scikit-learn", "xgboost", "torch")},
+        versions=library_versions(),
     )
     return Model(name, card, parts, training_crashes(problem))
 
@@ -208,17 +204,16 @@ def _fit(
             calibrator=fit_calibrator(learner.probabilities(check.x), check.y, seen, real),
             levels=levels,
             before=pool.sizes.tolist(),
-            after=np.bincount(balanced.y).tolist(),
+            after=tuple(np.bincount(balanced.y).tolist()),
             settings=settings,
         )
         return Part(layout, learner)
 
-    # Loading a learner's library is no part of its training time.
-    LEARNERS[recipe.learner].make(task_for(pool.encoder, levels, recipe, problem.scale))
+    LEARNERS[recipe.learner].make(task_for(pool.encoder, levels, recipe, problem.scale)).prepare()
     part, learning = shared.step("fit", recipe, where, lambda: _timed(learned))
     return part, balancing + learning
 
 
-def _timed(compute: Callable[[], T]) -> tuple[T, float]:
+def _timed[T](compute: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return compute(), time.perf_counter() - start

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+lazy import optuna
 
 from core.modelling.encoding import Batch
 from core.modelling.learners import LEARNERS
@@ -14,8 +15,6 @@ from core.modelling.recipe import Settings
 
 def tune(task: Task, train: Batch, check: Batch, seconds: float) -> Settings:
     """The settings with the best AUC on `check`. The recipe's own compete too. The last trial may overrun."""
-    import optuna
-
     entry = LEARNERS[task.recipe.learner]
 
     def merit(settings: Settings) -> float:

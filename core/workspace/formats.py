@@ -1,4 +1,4 @@
-"""Datasets and models as the members of a zip: JSON, Parquet and each learner's own format. No pickles."""
+"""Datasets and models as the members of a zip: JSON, Parquet and safetensors. No pickles."""
 
 import io
 from concurrent.futures import ThreadPoolExecutor
@@ -7,19 +7,25 @@ from dataclasses import replace
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import safetensors.numpy
 from pydantic import TypeAdapter
 
-from core.errors import InputError, UnsupportedError, reading
+from core.errors import InputError, UnsupportedError, WorkspaceError, reading
 from core.files import Upload
 from core.modelling.learners import LEARNERS
+from core.modelling.learners.base import Arrays, Learner
 from core.modelling.metrics import METRICS
-from core.modelling.model import Card, Layout, Model, Part
+from core.modelling.model import Card, Layout, Model, Part, library_versions
 from core.modelling.training import check_recipe
 from core.records.dataset import CRASH_KEY, LAT, LON, REFERENCE, About, Dataset
+from core.text import listing
 from core.workspace.storage import Members, pack, unpack
 
 MODEL_SUFFIX = ".roadlens"
 _FRAMES = ("table", "people", "districts", "left_out")
+_PROBES = 32
+# Well above rounding in single precision, and well below what a page shows.
+_DRIFT = 1e-4
 
 
 def parquet(frame: pd.DataFrame) -> bytes:
@@ -47,7 +53,14 @@ def decode_dataset(name: str, members: Members) -> Dataset:
 
 
 def encode_model(model: Model) -> Members:
-    members = {f"learner-{at}": part.learner.save() for at, part in enumerate(model.parts)}
+    members = {}
+    for at, part in enumerate(model.parts):
+        members[f"learner-{at}"] = safetensors.numpy.save(part.learner.arrays)
+        # Which of several equally near records is a neighbour may differ between systems, and is no fault.
+        if not LEARNERS[model.card.recipe.learner].holds_records:
+            x = part.layout.encoder.invented(_PROBES)
+            probes = {"x": x, "probabilities": np.ascontiguousarray(part.learner.probabilities(x))}
+            members[f"probes-{at}"] = safetensors.numpy.save(probes)
     members["card.json"] = model.card.model_dump_json().encode()
     members["parts.json"] = TypeAdapter(list[Layout]).dump_json([part.layout for part in model.parts])
     if model.trained_on is not None:
@@ -59,12 +72,32 @@ def decode_model(name: str, members: Members) -> Model:
     card, parts = Card.model_validate_json(members["card.json"]), []
     check_recipe(card.recipe)
     for at, layout in enumerate(TypeAdapter(list[Layout]).validate_json(members["parts.json"])):
-        parts.append(
-            Part(layout, LEARNERS[card.recipe.learner].make(layout.task(card.recipe, card.outcome.scale)))
-        )
-        parts[-1].learner.load(members[f"learner-{at}"])
+        learner = LEARNERS[card.recipe.learner].make(layout.task(card.recipe, card.outcome.scale))
+        learner.hold(safetensors.numpy.load(members[f"learner-{at}"]))
+        if probes := members.get(f"probes-{at}"):
+            _require_as_saved(name, card, learner, safetensors.numpy.load(probes))
+        parts.append(Part(layout, learner))
     stored = members.get("trained-on.parquet")
     return Model(name, card, parts, pd.read_parquet(io.BytesIO(stored))["crash"].to_numpy() if stored else None)
+
+
+def _require_as_saved(name: str, card: Card, learner: Learner, probes: Arrays) -> None:
+    """Libraries are not held back, so a release that changed a prediction must not go unnoticed."""
+    found = learner.probabilities(probes["x"][:_PROBES])
+    if np.allclose(found, probes["probabilities"].reshape(found.shape), rtol=0, atol=_DRIFT):
+        return
+    now = library_versions()
+    changed = [
+        f"{each} {then} (now {now[each]})"
+        for each, then in card.versions.items()
+        if now.get(each, then) != then
+    ]
+    if not changed:
+        raise ValueError("other predictions from the same libraries")
+    raise WorkspaceError(
+        f"“{name}” no longer predicts as it did when it was trained, with {listing(changed)}. "
+        "Upgrade Roadlens, or train it again."
+    )
 
 
 def model_file(model: Model) -> bytes:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
@@ -18,10 +18,11 @@ from core.errors import InputError, WorkspaceError, reading
 from core.files import Upload, member_bytes, open_zip
 from core.memo import Memo
 from core.text import listing
+from core.workspace.migrations import upgraded
+from core.workspace.systems import patiently
 
-T = TypeVar("T")
-FORMAT = 1
-Members = dict[str, bytes]
+FORMAT = 2
+type Members = dict[str, bytes]
 _LONGEST_NAME = 80
 
 
@@ -42,8 +43,9 @@ def saving(what: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        hint = " If another program has it open, close it there." * isinstance(error, PermissionError)
         raise WorkspaceError(
-            f"“{what}” could not be saved: {error.strerror}. What was stored before is unchanged."
+            f"“{what}” could not be saved: {error.strerror}. What was stored before is unchanged.{hint}"
         ) from error
 
 
@@ -55,9 +57,17 @@ def write_atomically(path: Path, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
+        patiently(lambda: partial.replace(path))
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
+
+
+def read(path: Path) -> bytes:
+    return patiently(path.read_bytes)
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
 
 
 def require_known_format(version: Any, name: str) -> None:
@@ -84,11 +94,11 @@ def unpack(kind: str, upload: Upload) -> tuple[str, Members]:
         require_known_format(manifest["format"], upload.name)
         if manifest["kind"] != kind:
             raise InputError(f"“{upload.name}” is not a Roadlens {kind}.")
-        return clean_name(manifest["name"]), members
+        return clean_name(manifest["name"]), upgraded(kind, manifest["format"], members)
 
 
 @dataclass
-class Shelf(Generic[T]):
+class Shelf[T]:
     """All the things of one kind."""
 
     folder: Path
@@ -107,7 +117,7 @@ class Shelf(Generic[T]):
         found = []
         for path in self.folder.glob("*.zip"):
             # Another tab may delete it at any moment, and one damaged file must not hide the others.
-            with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile), _zip(path) as archive:
                 found.append((path.stat().st_mtime_ns, json.loads(archive.read("manifest.json"))["name"]))
         return [name for _, name in sorted(found, reverse=True)]
 
@@ -121,7 +131,7 @@ class Shelf(Generic[T]):
     def peek(self, name: str, member: str) -> bytes:
         """One member, without opening the rest."""
         self._require(name)
-        with reading(name, f"a Roadlens {self.kind}"), zipfile.ZipFile(self._path(name)) as archive:
+        with reading(name, f"a Roadlens {self.kind}"), _zip(self._path(name)) as archive:
             require_known_format(json.loads(archive.read("manifest.json"))["format"], name)
             return archive.read(member)
 
@@ -131,7 +141,7 @@ class Shelf(Generic[T]):
             return self._opened.get((name, self.stamp(name)), lambda: self.decode(name, self._members(name)))
 
     def _members(self, name: str) -> Members:
-        return unpack(self.kind, Upload(name, self._path(name).read_bytes()))[1]
+        return unpack(self.kind, Upload(name, read(self._path(name))))[1]
 
     def save(self, name: str, thing: T, *, replace: bool = False) -> None:
         self._write(name, self.encode(thing), replace=replace)
@@ -147,12 +157,16 @@ class Shelf(Generic[T]):
         with self._locked(name):
             self._require(name)
             self._write(new, self._members(name), replace=False)
-            self.delete(name)
+            try:
+                self.delete(name)
+            except WorkspaceError:
+                self.delete(new)
+                raise
 
     def delete(self, name: str) -> None:
         with self._locked(name):
             self._require(name)
-            self._path(name).unlink()
+            remove(self._path(name))
 
     def require_free(self, name: str) -> None:
         if name in self:
@@ -166,7 +180,7 @@ class Shelf(Generic[T]):
             if not replace:
                 self.require_free(name)
             for leftover in self.folder.glob(".*.partial"):
-                leftover.unlink()
+                remove(leftover)
             write_atomically(self._path(name), data)
 
     @contextmanager
@@ -183,6 +197,10 @@ class Shelf(Generic[T]):
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{file_stem(name)}.zip"
+
+
+def _zip(path: Path) -> zipfile.ZipFile:
+    return patiently(lambda: zipfile.ZipFile(path))
 
 
 def make_private(folder: Path) -> None:

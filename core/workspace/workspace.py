@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 import geopandas as gpd
 import pandas as pd
@@ -36,8 +35,6 @@ from core.text import listing, name_key
 from core.workspace import formats
 from core.workspace.jobs import Jobs, Kind
 from core.workspace.storage import Shelf, clean_name
-
-S = TypeVar("S", bound=Spec)
 
 
 def default_root() -> Path:
@@ -257,7 +254,7 @@ class Workspace:
     def _stamp(self, dataset: str) -> Hashable:
         return dataset, self.datasets.stamp(dataset), self.exposures.stamp(dataset)
 
-    def _spec_shelf(self, kind: str, spec: type[S]) -> Shelf[S]:
+    def _spec_shelf[S: Spec](self, kind: str, spec: type[S]) -> Shelf[S]:
         return Shelf(
             self.root / f"{kind}s",
             kind,

@@ -9,18 +9,20 @@ from core.explain import case
 from core.explain.attribution import explain
 from core.explain.scoring import evaluate, score_files
 from core.files import Upload
+from core.modelling.learners.boosted import XGBoost
 from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records.importing import import_files
 from core.records.reading import read_files
 
 
-def test_shap_values_agree_with_the_shap_package(sample, sample_model):
-    found, part = explain(sample_model, sample, rows=200), sample_model.parts[0]
-    theirs = shap.TreeExplainer(part.learner.boosters[0])(
-        part.layout.encoder.encode(sample_model.frame(found.records))
-    )
-    assert np.allclose(found.attribution.values[part.layout.encoder.labels], theirs.values, atol=1e-4)
+def test_shap_values_agree_with_the_shap_package(small, monkeypatch):
+    grown, boosters = [], XGBoost.boosters
+    monkeypatch.setattr(XGBoost, "boosters", lambda *given: grown.extend(boosters(*given)) or grown)
+    model = train(small)
+    found, encoder = explain(model, small, rows=200), model.parts[0].layout.encoder
+    theirs = shap.TreeExplainer(grown[0])(encoder.encode(model.frame(found.records)))
+    assert np.allclose(found.attribution.values[encoder.labels], theirs.values, atol=1e-4)
     assert np.allclose(found.attribution.base, theirs.base_values, atol=1e-4)
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from imblearn.metrics import geometric_mean_score
@@ -15,7 +14,6 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import StandardScaler
 
 from core.modelling import balancing, ranking
-from core.modelling.learners.networks import loss
 from core.modelling.metrics import score
 from core.modelling.neighbours import nearest_others
 from core.modelling.problem import pose
@@ -132,11 +130,6 @@ def test_the_bootstrap_matches_the_binomial_and_redraws_whole_crashes():
         for size in (1, 4)
     ]
     assert widths == pytest.approx([2 * 1.96 * np.sqrt(0.16 / n) for n in (2000, 500)], rel=0.2)
-
-
-def test_the_focal_loss_follows_its_formula():
-    logits, y = torch.log(torch.tensor([[0.1, 0.9]])), torch.tensor([1])
-    assert float(loss(logits, y, torch.ones(1), focal=True)) == pytest.approx(-(0.1**2) * np.log(0.9), rel=1e-4)
 
 
 def test_midnight_is_next_to_eleven_at_night(pool):

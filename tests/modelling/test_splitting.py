@@ -37,9 +37,9 @@ def poisoned(small):
 )
 def test_held_out_records_change_no_encoder_selector_sampler_learner_or_calibrator(small, poisoned, changes):
     first, second = (training.train(each, LATER.but(**changes)) for each in (small, poisoned))
-    assert [(p.layout, p.learner.save()) for p in first.parts] == [
-        (p.layout, p.learner.save()) for p in second.parts
-    ]
+    for one, other in zip(first.parts, second.parts, strict=True):
+        assert one.layout == other.layout
+        np.testing.assert_equal(one.learner.arrays, other.learner.arrays)
     assert first.card.outcome.check_g_mean == second.card.outcome.check_g_mean
     assert first.card.outcome.scores != second.card.outcome.scores
 

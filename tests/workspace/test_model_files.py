@@ -8,11 +8,11 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
-import skops.io
-from sklearn.preprocessing import FunctionTransformer
+import safetensors.numpy
 
-from core.errors import InputError
+from core.errors import InputError, WorkspaceError
 from core.files import Upload
 from core.modelling.learners import LEARNERS
 from core.modelling.problem import pose
@@ -30,19 +30,24 @@ def members_of(dataset, learner):
     return formats.encode_model(train(dataset, Recipe(learner=learner)))
 
 
-def array_lengths(value, seen):
-    """The length of every array that an estimator holds, however deep."""
-    if id(value) not in seen and seen.setdefault(id(value), value) is value:
-        yield from getattr(value, "shape", ())[:1] if hasattr(value, "dtype") else ()
-        inside = (
-            value.values()
-            if isinstance(value, dict)
-            else value
-            if isinstance(value, list | tuple)
-            else getattr(value, "__dict__", {}).values()
-        )
-        for each in inside:
-            yield from array_lengths(each, seen)
+def changed(members, member="learner-0", **arrays):
+    return members | {member: safetensors.numpy.save(safetensors.numpy.load(members[member]) | arrays)}
+
+
+def with_tree(members, fields):
+    """In place of the model's own trees, one with these fields at its nodes. No probe gives it away."""
+    nodes = np.ones(len(fields), np.float32)
+    arrays = dict.fromkeys(("cuts", "covers", "missing_left"), nodes) | {"values": 0.1 * nodes[:, None]}
+    found = changed(
+        members, **arrays, fields=np.array(fields), sizes=np.array([len(fields)]), outputs=np.array([0])
+    )
+    del found["probes-0"]
+    return found
+
+
+@pytest.fixture(scope="module")
+def boosted(small):
+    return members_of(small, "xgboost")
 
 
 @pytest.mark.parametrize("learner", [name for name, entry in LEARNERS.items() if not entry.holds_records])
@@ -50,12 +55,15 @@ def test_a_download_holds_no_records(small, learner):
     recipe = Recipe(learner=learner, balance="weights")
     data = formats.model_file(train(small, recipe))
     archive = zipfile.ZipFile(io.BytesIO(data))
-    assert sorted(archive.namelist()) == ["card.json", "learner-0", "manifest.json", "parts.json"]
+    assert sorted(archive.namelist()) == ["card.json", "learner-0", "manifest.json", "parts.json", "probes-0"]
     assert small["reference"][0].encode() not in b"".join(map(archive.read, archive.namelist()))
     loaded, fold = formats.read_model_file(Upload("m", data)), pose(small, recipe).folds[0]
-    assert not {len(fold.fit), len(fold.check)} & set(
-        array_lengths(getattr(loaded.parts[0].learner, "estimator", None), {})
-    )
+    assert not {len(fold.fit), len(fold.check)} & {
+        *each.shape for each in loaded.parts[0].learner.arrays.values()
+    }
+    records = loaded.parts[0].layout.encoder.encode(loaded.frame(small))
+    probes = safetensors.numpy.load(archive.read("probes-0"))["x"]
+    assert not {row.tobytes() for row in probes} & {row.tobytes() for row in records}
 
 
 class Touches:
@@ -78,26 +86,47 @@ def test_a_pickle_is_never_opened(small, tmp_path, learner):
     assert not (tmp_path / "ran").exists()
 
 
-def test_an_estimator_other_than_the_one_named_is_refused(small):
+def test_a_learner_other_than_the_one_named_is_refused(small, boosted):
     with pytest.raises(InputError):
-        load(members_of(small, "logistic") | {"learner-0": skops.io.dumps(FunctionTransformer(print))})
+        load(members_of(small, "logistic") | {"learner-0": boosted["learner-0"]})
 
 
-@pytest.mark.parametrize("key", ["left_children", "right_children", "split_indices", "parents"])
-def test_a_boosted_tree_that_points_outside_itself_is_refused(small, key):
-    members = members_of(small, "xgboost")
-    stages = json.loads(members["learner-0"])
-    stages[0]["learner"]["gradient_booster"]["model"]["trees"][0][key][0] = 10**8
+@pytest.mark.parametrize(
+    "fields",
+    [
+        [10**8, -1, -1],
+        [0, -1],
+        [0, 0, -1],
+        [-1, 0, -1],
+        [-1, -1, -1],
+        [0.5, -1, -1],
+        [0, *[0, -1] * 300, -1, -1],
+    ],
+    ids=["no such field", "a child short", "two short", "its own child", "loose", "not whole", "too deep"],
+)
+def test_an_unsound_tree_is_refused(boosted, fields):
+    assert load(with_tree(boosted, [0, 1, -1, -1, -1])).name == "m"
     with pytest.raises(InputError):
-        load(members | {"learner-0": json.dumps(stages).encode()})
+        load(with_tree(boosted, fields))
 
 
-@pytest.mark.parametrize("learner", ["tree", "forest", "boosting"])
-def test_a_scikit_learn_tree_that_points_outside_itself_is_refused(small, learner):
-    model = train(small, Recipe(learner=learner))
-    model.parts[0].learner.trees()[0][2][0] = 10**8
+@pytest.mark.parametrize("name", ["sizes", "outputs", "covers"])
+@pytest.mark.parametrize("number", [-1, 10**8])
+def test_a_tree_out_of_place_is_refused(boosted, name, number):
     with pytest.raises(InputError):
-        load(formats.encode_model(model))
+        load(changed(with_tree(boosted, [0, -1, -1]), **{name: np.array([number])}))
+
+
+def test_a_model_that_a_library_would_make_predict_otherwise_is_refused_naming_the_library(boosted):
+    drifted = changed(boosted, base=safetensors.numpy.load(boosted["learner-0"])["base"] + 0.01)
+    with pytest.raises(InputError, match="damaged"):
+        load(drifted)
+    card = json.loads(boosted["card.json"])
+    card["versions"]["xgboost"] = "3.0.0"
+    older = {"card.json": json.dumps(card).encode()}
+    assert load(boosted | older).card.versions["xgboost"] == "3.0.0"
+    with pytest.raises(WorkspaceError, match=r"no longer predicts .* with xgboost 3\.0\.0 \(now "):
+        load(drifted | older)
 
 
 def test_damaged_model_files_load_or_are_refused_and_never_crash():
@@ -108,4 +137,5 @@ def test_damaged_model_files_load_or_are_refused_and_never_crash():
         check=False,
     )
     assert done.returncode == 0, done.stderr[-2000:]
-    assert json.loads(done.stdout)["refused"] > 30
+    results = json.loads(done.stdout)
+    assert results["refused"] > 60 and results["loaded"] > 20

@@ -106,7 +106,7 @@ def test_no_name_leads_out_of_the_workspace(workspace, tmp_path, name):
 
 def test_a_newer_format_is_refused_and_a_damaged_file_hides_no_other(half, workspace, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT", 2)
+        later.setattr(storage, "FORMAT", storage.FORMAT + 1)
         workspace.datasets.save("newer", workspace.dataset("own"))
     (workspace.datasets.folder / f"{storage.file_stem('torn')}.zip").write_bytes(b"PK")
     with pytest.raises(WorkspaceError, match="newer Roadlens"):

@@ -1,13 +1,22 @@
-"""What a learner must do."""
+"""What a learner must do.
+
+A library does the learning, but none of its objects is kept. What it learned becomes plain arrays, and every
+prediction comes from those, so a stored model does not depend on any library's release.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal
+from importlib import import_module
 
 import numpy as np
+from scipy.special import softmax
 
+from core.errors import InputError
 from core.modelling.encoding import Batch, Encoder
 from core.modelling.recipe import Recipe
+
+type Arrays = dict[str, np.ndarray]
+type Shapes = dict[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -17,48 +26,62 @@ class Task:
     severe_from: int
     recipe: Recipe
 
+    @property
+    def fields(self) -> int:
+        return len(self.encoder.codings)
+
 
 class Learner(ABC):
+    arrays: Arrays
+    libraries: tuple[str, ...] = ()
+
     def __init__(self, task: Task) -> None:
         self.task = task
 
-    @abstractmethod
+    def prepare(self) -> None:
+        """Load what learning needs, so that it is no part of the training time."""
+        for name in self.libraries:
+            require_library(name)
+
     def fit(self, train: Batch, check: Batch) -> None:
         """`check` is for early stopping, and is weighted to the class shares of `train`."""
+        self.prepare()
+        self.hold(self.learn(train, check))
+
+    def hold(self, arrays: Arrays) -> None:
+        """Take arrays from anywhere: they must not make a library read out of bounds."""
+        if {name: each.shape for name, each in arrays.items()} != self.shapes(arrays):
+            raise ValueError("arrays of the wrong sizes")
+        self.arrays = {name: np.ascontiguousarray(each) for name, each in arrays.items()}
+
+    @abstractmethod
+    def learn(self, train: Batch, check: Batch) -> Arrays: ...
+
+    @abstractmethod
+    def shapes(self, arrays: Arrays) -> Shapes:
+        """The names and shapes that the arrays must have. Both are part of the stored format."""
 
     @abstractmethod
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """A column a level, before calibration."""
 
-    @abstractmethod
-    def save(self) -> bytes: ...
 
-    @abstractmethod
-    def load(self, data: bytes) -> None:
-        """Take bytes from anywhere: they must not run code or make a library read out of bounds."""
-
-
-class TreeLearner(Learner):
-    """A learner whose outputs are sums of trees, and so have exact SHAP values."""
-
-    output: Literal["log-odds", "probability"] = "log-odds"
-
-    @abstractmethod
-    def contributions(self, x: np.ndarray, levels: range) -> np.ndarray:
-        """Records × outputs × (fields, then the base value). Outputs that `levels` ignores may be zero."""
-
-    @abstractmethod
-    def link(self, outputs: np.ndarray) -> np.ndarray:
-        """The probabilities of the levels, from the outputs."""
+def require_library(name: str) -> None:
+    try:
+        import_module(name)
+    # XGBoost raises a ValueError when the system has no OpenMP.
+    except (ImportError, OSError, ValueError) as error:
+        raise InputError(
+            f"The library {name} would not load. Install Roadlens again; on macOS, first run "
+            "`brew install libomp`."
+        ) from error
 
 
-def require_sound_tree(
-    left: np.ndarray, right: np.ndarray, fields: np.ndarray, leaf: np.ndarray, width: int
-) -> None:
-    """Compiled code follows these indices unchecked."""
-    own = np.flatnonzero(~leaf)
-    children = np.concatenate([left[own], right[own]]).astype(np.int64)
-    inside = (children > np.tile(own, 2)) & (children < len(leaf))
-    whole = len(leaf) and len(np.unique(children)) == len(children) == len(leaf) - 1
-    if not (whole and inside.all() and ((fields[own] >= 0) & (fields[own] < width)).all()):
-        raise ValueError("a tree points outside itself")
+def outputs_for(levels: int) -> int:
+    """Two levels have one output, the log-odds of the second."""
+    return levels if levels > 2 else 1
+
+
+def shares(outputs: np.ndarray) -> np.ndarray:
+    """The levels' probabilities from their log-odds."""
+    return softmax(outputs if outputs.shape[1] > 1 else np.column_stack([0 * outputs, outputs]), axis=1)

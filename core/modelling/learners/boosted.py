@@ -1,15 +1,17 @@
 """XGBoost: severe or not, then which level on each side."""
 
-import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import xgboost as xgb
-from scipy.special import expit, softmax
+from pydantic_core import from_json
+from scipy.special import expit, logit, softmax
+lazy import xgboost as xgb
 
 from core.modelling.encoding import Batch
-from core.modelling.learners.base import TreeLearner, require_sound_tree
+from core.modelling.learners.base import Arrays
+from core.modelling.learners.trees import Grown, TreeLearner, tree_arrays
 
 _SETTINGS = {
     "max_depth": 5,
@@ -26,7 +28,7 @@ _PATIENCE = 12
 
 
 class XGBoost(TreeLearner):
-    boosters: list[xgb.Booster]
+    libraries = ("xgboost",)
 
     @cached_property
     def stages(self) -> list[tuple[int, int, int]]:
@@ -37,14 +39,19 @@ class XGBoost(TreeLearner):
         below = [(cut - 1, cut, severe) for cut in range(1, severe)]
         return [(0, severe, levels), *below, *((cut - 1, cut, levels) for cut in range(severe + 1, levels))]
 
-    def fit(self, train: Batch, check: Batch) -> None:
+    @property
+    def outputs(self) -> int:
+        return len(self.stages) or self.task.levels
+
+    def learn(self, train: Batch, check: Batch) -> Arrays:
+        return boosted_arrays([from_json(each.save_raw("json")) for each in self.boosters(train, check)])
+
+    def boosters(self, train: Batch, check: Batch) -> list[xgb.Booster]:
         # More records bear longer steps: a million reach the same score in half the time.
         rate = float(np.clip(0.13 * (len(train.y) / 100_000) ** 0.4, 0.13, 0.3))
         if not self.stages:
-            objective = {"objective": "multi:softprob", "num_class": self.task.levels}
-            self.boosters = [self._boost(train, check, eta=rate, **objective)]
-            return
-        self.boosters = [
+            return [self._boost(train, check, eta=rate, objective="multi:softprob", num_class=self.task.levels)]
+        return [
             self._boost(_stage(train, *stage), _stage(check, *stage), eta=rate, objective="binary:logistic")
             for stage in self.stages
         ]
@@ -58,10 +65,6 @@ class XGBoost(TreeLearner):
         checked = [(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")]
         return xgb.train(settings, fitted, _MOST_ROUNDS, evals=checked, callbacks=[stop], verbose_eval=False)
 
-    def probabilities(self, x: np.ndarray) -> np.ndarray:
-        outputs = [booster.inplace_predict(x, predict_type="margin") for booster in self.boosters]
-        return self.link(np.column_stack(outputs).astype(float))
-
     def link(self, outputs: np.ndarray) -> np.ndarray:
         if not self.stages:
             return softmax(outputs, axis=1)
@@ -71,62 +74,35 @@ class XGBoost(TreeLearner):
             probabilities[:, cut:high] *= expit(output)[:, None]
         return probabilities
 
-    def contributions(self, x: np.ndarray, levels: range) -> np.ndarray:
-        records = xgb.DMatrix(x)
-        if not self.stages:
-            return self.boosters[0].predict(records, pred_contribs=True)
-        found = np.zeros((len(x), len(self.stages), x.shape[1] + 1))
-        for at, (low, _, high) in enumerate(self.stages):
-            # A stage whose levels are all inside the outcome, or all outside, cannot change its probability.
-            if 0 < len(set(range(low, high)) & set(levels)) < high - low:
-                found[:, at] = self.boosters[at].predict(records, pred_contribs=True)
-        return found
+    def bearing_on(self, levels: range) -> Iterable[int]:
+        # A stage whose levels are all inside the outcome, or all outside, cannot change its probability.
+        inside = [(len(set(range(low, high)) & set(levels)), high - low) for low, _, high in self.stages]
+        found = [at for at, (some, every) in enumerate(inside) if 0 < some < every]
+        return found if self.stages else super().bearing_on(levels)
 
-    def save(self) -> bytes:
-        return b"[" + b",".join(booster.save_raw("json") for booster in self.boosters) + b"]"
 
-    def load(self, data: bytes) -> None:
-        documents = json.loads(data)
-        if len(documents) != max(len(self.stages), 1):
-            raise ValueError("the wrong number of stages")
-        for document in documents:
-            self._check(document["learner"])
-        self.boosters = [xgb.Booster(model_file=bytearray(json.dumps(each).encode())) for each in documents]
-
-    def _check(self, learner: dict[str, Any]) -> None:
-        width, outputs = len(self.task.encoder.codings), 1 if self.stages else self.task.levels
-        shape, model = learner["learner_model_param"], learner["gradient_booster"]["model"]
-        trees, rounds = model["trees"], model["iteration_indptr"]
-        plain = (
-            learner["gradient_booster"]["name"] == "gbtree"
-            and (int(shape["num_feature"]), max(int(shape["num_class"]), 1), shape["num_target"])
-            == (width, outputs, "1")
-            and len(json.loads(shape["base_score"])) == outputs
-            and model["gbtree_model_param"] == {"num_parallel_tree": "1", "num_trees": str(len(trees))}
-            and model["tree_info"] == [at % outputs for at in range(len(trees))]
-            and rounds == list(range(0, len(trees) + 1, outputs))
-            and not any(model["cats"].values())
-        )
-        for at, tree in enumerate(trees):
-            left, right, parents = (
-                np.array(tree[key]) for key in ("left_children", "right_children", "parents")
+def boosted_arrays(documents: list[Any]) -> Arrays:
+    """From XGBoost's JSON for each stage, or for one model of all levels. Other keys are passed over."""
+    trees, base = [], list[float]()
+    for learner in (document["learner"] for document in documents):
+        model = learner["gradient_booster"]["model"]
+        trees += [
+            Grown(
+                left=tree["left_children"],
+                right=tree["right_children"],
+                fields=tree["split_indices"],
+                cuts=tree["split_conditions"],
+                missing_left=tree["default_left"],
+                covers=tree["sum_hessian"],
+                values=tree["split_conditions"],
+                output=len(base) + output,
             )
-            require_sound_tree(left, right, np.array(tree["split_indices"]), left == -1, width)
-            inner = np.flatnonzero(left != -1)
-            plain &= bool((parents[left[inner]] == inner).all() and (right[inner] == left[inner] + 1).all())
-            plain &= bool((parents[right[inner]] == inner).all() and (right[left == -1] == -1).all())
-            sizes = {
-                "num_deleted": "0",
-                "num_feature": str(width),
-                "num_nodes": str(len(left)),
-                "size_leaf_vector": "1",
-            }
-            plain &= tree["id"] == at and tree["tree_param"] == sizes and parents[0] == 2**31 - 1
-            plain &= not any(tree["split_type"]) and not any(
-                tree[key] for key in tree if key.startswith("categories")
-            )
-        if not plain:
-            raise ValueError("not a plain boosted model")
+            for tree, output in zip(model["trees"], model["tree_info"], strict=True)
+        ]
+        # A stage starts from a probability, which XGBoost keeps off 0 and 1; several levels, from log-odds.
+        start = np.array(from_json(learner["learner_model_param"]["base_score"]), np.float32)
+        base += (logit(start.clip(1e-6, 1 - 1e-6)) if len(start) == 1 else start).tolist()
+    return tree_arrays(trees, base)
 
 
 def _stage(batch: Batch, low: int, cut: int, high: int) -> Batch:

@@ -1,152 +1,163 @@
-"""Five networks on one embedding of the fields and one training loop."""
+"""Five networks on one embedding of the fields. torch trains them, in `core.modelling.descent`."""
 
-from abc import abstractmethod
-from copy import deepcopy
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-import safetensors.torch
-import torch
-from torch import nn
+from scipy.special import softmax
 
 from core.modelling.encoding import Batch
-from core.modelling.learners.base import Learner
+from core.modelling.learners.base import Arrays, Learner, Shapes
+from core.modelling.trainer import TRAINER
 
 _TOKEN = 6
-_MOST_EPOCHS = 60
-_PATIENCE = 2
-# An epoch of a few hundred records is too few steps to judge by.
-_PATIENT_STEPS = 80
-_FOCUS = 2
-
-
-class _Tokens(nn.Module):
-    """A vector for each field: that of its category or band, plus its number or its place on the clock."""
-
-    def __init__(self, sizes: np.ndarray, body: nn.Module) -> None:
-        super().__init__()
-        self.starts = torch.as_tensor(np.cumsum(sizes) - sizes)
-        self.vectors = nn.Parameter(0.1 * torch.randn(int(sizes.sum()), _TOKEN))
-        self.slopes = nn.Parameter(0.1 * torch.randn(2, len(sizes), _TOKEN))
-        self.body = body
-
-    def forward(self, slots: torch.Tensor, numbers: torch.Tensor) -> torch.Tensor:
-        tokens = self.vectors.index_select(0, (slots + self.starts).flatten()).view(*slots.shape, _TOKEN)
-        return self.body(tokens + numbers[..., :1] * self.slopes[0] + numbers[..., 1:] * self.slopes[1])
-
-
-class _Sequence(nn.Module):
-    """A recurrent or convolutional layer along the fields."""
-
-    def __init__(self, layer: nn.Module) -> None:
-        super().__init__()
-        self.layer = layer
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        if isinstance(self.layer, nn.Conv1d):
-            return self.layer(tokens.transpose(1, 2)).relu()
-        return self.layer(tokens)[0]
-
-
-def loss(logits: torch.Tensor, y: torch.Tensor, weight: torch.Tensor, *, focal: bool) -> torch.Tensor:
-    """Cross-entropy; the focal form (Lin et al. 2017) turns down records that are already easy."""
-    each = nn.functional.cross_entropy(logits, y, reduction="none")
-    return (weight * each * ((1 - torch.exp(-each)) ** _FOCUS if focal else 1)).mean()
+_ROWS_AT_ONCE = 1024
 
 
 class Network(Learner):
+    """A vector for each field: that of its category or band, plus its number or its place on the clock.
+
+    An optional layer runs along the fields, and dense layers follow.
+    """
+
     default_width = 64
+    along: str | None = None
 
-    @abstractmethod
-    def layers(self, fields: int, width: int) -> tuple[list[nn.Module], int]:
-        """The hidden layers and how many numbers come out of them."""
+    @property
+    def width(self) -> int:
+        return int(np.clip(self.task.recipe.settings.get("width", self.default_width), 1, 1024))
 
-    def _build(self) -> None:
-        settings, sizes = self.task.recipe.settings, self.task.encoder.sizes
-        hidden, size = self.layers(len(sizes), int(np.clip(settings.get("width", self.default_width), 1, 1024)))
-        head = [nn.Flatten(), nn.Dropout(settings.get("dropout", 0.1)), nn.Linear(size, self.task.levels)]
-        self.network = _Tokens(sizes, nn.Sequential(*hidden, *head))
+    def hidden(self) -> list[int]:
+        return []
 
-    def _inputs(self, x: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        return torch.as_tensor(self.task.encoder.slots(x)), torch.as_tensor(self.task.encoder.continuous(x))
+    def sweep(self, tokens: np.ndarray) -> np.ndarray:
+        """The layer along the fields."""
+        return tokens
 
-    def _logits(self, inputs: tuple[torch.Tensor, torch.Tensor]) -> torch.Tensor:
-        self.network.eval()
-        with torch.no_grad():
-            return torch.cat(
-                [self.network(*part) for part in zip(*(each.split(4096) for each in inputs), strict=True)]
-            )
+    def sweep_shapes(self) -> Shapes:
+        return {}
 
-    def fit(self, train: Batch, check: Batch) -> None:
+    def dense(self) -> list[tuple[int, int]]:
+        """How many numbers go into each dense layer, and how many come out."""
+        first = self.task.fields * (self.width if self.along else _TOKEN)
+        return list(pairwise([first, *self.hidden(), self.task.levels]))
+
+    def shapes(self, arrays: Arrays) -> Shapes:
+        found = self.sweep_shapes()
+        for at, (into, out) in enumerate(self.dense()):
+            found |= {f"dense.{at}.weight": (out, into), f"dense.{at}.bias": (out,)}
+        slots = int(self.task.encoder.sizes.sum())
+        return found | {"vectors": (slots, _TOKEN), "slopes": (2, self.task.fields, _TOKEN)}
+
+    def prepare(self) -> None:
+        TRAINER.start()
+
+    def design(self) -> dict[str, Any]:
+        """All that the trainer needs besides the records."""
         recipe = self.task.recipe
-        torch.manual_seed(recipe.seed)
-        self._build()
-        (slots, numbers), (y, weight) = self._inputs(train.x), _targets(train)
-        # From the levels' shares, or on weak signals a random start would decide which level is picked.
-        shares = torch.bincount(y, weight, self.task.levels).clamp(min=1e-6)
-        self.network.body[-1].bias.data = (shares / shares.sum()).log()
-        checked, truth = self._inputs(check.x), _targets(check)
-        optimiser = torch.optim.AdamW(self.network.parameters(), recipe.settings.get("rate", 4e-3), fused=True)
-        best, state, waited = np.inf, self.network.state_dict(), 0
-        size = int(np.clip(len(y) / 30, 32, 512))
-        patience = max(_PATIENCE, _PATIENT_STEPS * size // len(y))
-        for _ in range(_MOST_EPOCHS):
-            self.network.train()
-            for rows in torch.randperm(len(y)).split(size):
-                optimiser.zero_grad()
-                loss(
-                    self.network(slots[rows], numbers[rows]), y[rows], weight[rows], focal=recipe.focal
-                ).backward()
-                optimiser.step()
-            now = float(loss(self._logits(checked), *truth, focal=recipe.focal))
-            waited = 0 if now < best * 0.998 else waited + 1
-            if now < best:
-                best, state = now, deepcopy(self.network.state_dict())
-            if waited == patience:
-                break
-        self.network.load_state_dict(state)
+        return {
+            "shapes": self.shapes({}),
+            "along": self.along,
+            "width": self.width,
+            "dense": self.dense(),
+            "dropout": recipe.settings.get("dropout", 0.1),
+            "rate": recipe.settings.get("rate", 4e-3),
+            "focal": recipe.focal,
+            "seed": recipe.seed,
+        }
+
+    def learn(self, train: Batch, check: Batch) -> Arrays:
+        return TRAINER.fit(self.design(), self._records("train", train) | self._records("check", check))
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        return self._logits(self._inputs(x)).double().softmax(dim=1).numpy()
+        parts = np.split(x, range(_ROWS_AT_ONCE, len(x), _ROWS_AT_ONCE))
+        return softmax(np.concatenate([self._logits(*self.inputs(each)) for each in parts], dtype=float), 1)
 
-    def save(self) -> bytes:
-        return safetensors.torch.save(self.network.state_dict())
+    def inputs(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each field's row of the vectors, and its two numbers."""
+        encoder = self.task.encoder
+        starts = np.cumsum(encoder.sizes) - encoder.sizes
+        return encoder.slots(x) + starts.astype(np.int32), encoder.continuous(x)
 
-    def load(self, data: bytes) -> None:
-        self._build()
-        self.network.load_state_dict(safetensors.torch.load(data))
+    def _records(self, name: str, batch: Batch) -> Arrays:
+        slots, numbers = self.inputs(batch.x)
+        weight = np.ones(len(batch.y)) if batch.weight is None else batch.weight
+        return {
+            f"{name} slots": slots,
+            f"{name} numbers": numbers,
+            f"{name} y": batch.y.astype(np.int64),
+            f"{name} weight": weight.astype(np.float32),
+        }
 
-
-def _targets(batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-    weight = np.ones(len(batch.y)) if batch.weight is None else batch.weight
-    return torch.tensor(batch.y, dtype=torch.long), torch.tensor(weight, dtype=torch.float32)
+    def _logits(self, slots: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        # Fields × records × numbers, so that a step along the fields is one block of memory.
+        tokens = self.arrays["vectors"].take(slots.T, axis=0)
+        tokens += numbers.swapaxes(0, 1) @ self.arrays["slopes"].swapaxes(0, 1)
+        values = self.sweep(tokens).swapaxes(0, 1).reshape(len(slots), self.dense()[0][0])
+        for at in range(len(self.dense())):
+            values = np.maximum(values, 0) if at else values
+            values = values @ self.arrays[f"dense.{at}.weight"].T + self.arrays[f"dense.{at}.bias"]
+        return values
 
 
 class Shallow(Network):
-    def layers(self, fields: int, width: int) -> tuple[list[nn.Module], int]:
-        return [nn.Flatten(), nn.Linear(fields * _TOKEN, width), nn.ReLU()], width
+    def hidden(self) -> list[int]:
+        return [self.width]
 
 
 class Deep(Network):
-    def layers(self, fields: int, width: int) -> tuple[list[nn.Module], int]:
-        sizes = [fields * _TOKEN, 2 * width, width, max(width // 2, 1)]
-        hidden = [layer for at in range(3) for layer in (nn.Linear(*sizes[at : at + 2]), nn.ReLU())]
-        return [nn.Flatten(), *hidden], sizes[-1]
+    def hidden(self) -> list[int]:
+        return [2 * self.width, self.width, max(self.width // 2, 1)]
 
 
 class Convolutional(Network):
     default_width = 12
+    along = "convolution"
 
-    def layers(self, fields: int, width: int) -> tuple[list[nn.Module], int]:
-        return [_Sequence(nn.Conv1d(_TOKEN, width, 3, padding=1))], fields * width
+    def sweep_shapes(self) -> Shapes:
+        return {"along.weight": (self.width, _TOKEN, 3), "along.bias": (self.width,)}
+
+    def sweep(self, tokens: np.ndarray) -> np.ndarray:
+        before, own, after = np.ascontiguousarray(self.arrays["along.weight"].T)
+        sums = tokens @ own + self.arrays["along.bias"]
+        sums[1:] += tokens[:-1] @ before
+        sums[:-1] += tokens[1:] @ after
+        # The dense layer takes them filter by filter.
+        return np.maximum(sums, 0).T
 
 
 class Recurrent(Network):
     default_width = 8
-    cell: type[nn.Module] = nn.RNN
+    along = "rnn"
+    gates = 1
 
-    def layers(self, fields: int, width: int) -> tuple[list[nn.Module], int]:
-        return [_Sequence(self.cell(_TOKEN, width, batch_first=True))], fields * width
+    def sweep_shapes(self) -> Shapes:
+        size = self.gates * self.width
+        weights = {"along.weight_ih_l0": (size, _TOKEN), "along.weight_hh_l0": (size, self.width)}
+        return {**weights, "along.bias_ih_l0": (size,), "along.bias_hh_l0": (size,)}
+
+    def sweep(self, tokens: np.ndarray) -> np.ndarray:
+        weight, feedback, *biases = (self.arrays[name] for name in self.sweep_shapes())
+        states = np.zeros((len(tokens) + 1, self.width, tokens.shape[1]), np.float32)
+        memory, bias = np.zeros_like(states[0]), np.add(*biases)[:, None]
+        for at, token in enumerate(tokens):
+            states[at + 1], memory = self.step(weight @ token.T + feedback @ states[at] + bias, memory)
+        return states[1:].swapaxes(1, 2)
+
+    def step(self, sums: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.tanh(sums), memory
 
 
 class LongMemory(Recurrent):
-    cell = nn.LSTM
+    along = "lstm"
+    gates = 4
+
+    def step(self, sums: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        let_in, keep, new, let_out = np.split(sums, 4)
+        memory = _gate(keep) * memory + _gate(let_in) * np.tanh(new)
+        return _gate(let_out) * np.tanh(memory), memory
+
+
+def _gate(sums: np.ndarray) -> np.ndarray:
+    """The logistic function, by way of NumPy's tanh, which is several times quicker than SciPy's expit."""
+    return 0.5 + 0.5 * np.tanh(0.5 * sums)
