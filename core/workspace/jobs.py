@@ -28,12 +28,15 @@ from core.workspace.storage import (
     clean_name,
     file_stem,
     make_private,
+    read,
+    remove,
     require_known_format,
     saving,
     write_atomically,
 )
+from core.workspace.systems import start_apart
 
-Kind = Literal["training", "comparison"]
+type Kind = Literal["training", "comparison"]
 
 
 class Job(Spec):
@@ -86,6 +89,9 @@ class Jobs:
                     raise WorkspaceError(
                         f"There is already a {self.kind} called “{job.name}”. Choose another name."
                     )
+                # A deleted job leaves behind what was open at the time, which must not pass for this one's.
+                for leftover in [*self._folder(job.name).glob("*.json"), self._folder(job.name) / "cancel"]:
+                    remove(leftover)
                 write_atomically(self._folder(job.name) / "job.json", job.model_dump_json().encode())
         return job
 
@@ -94,11 +100,11 @@ class Jobs:
         folder = self._folder(name)
         with saving(name):
             for ended in ("cancel", "status.json"):
-                (folder / ended).unlink(missing_ok=True)
+                remove(folder / ended)
             command = [sys.executable, "-P", "-m", "core.cli", "run-job", self.kind, "--", name]
             with (folder / "log.txt").open("wb") as log:
-                self._children[name] = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+                self._children[name] = start_apart(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                     env=os.environ | {"ROADLENS_WORKSPACE": str(self.root), "ROADLENS_DEBUG": "1"},
                 )  # fmt: skip
 
@@ -116,7 +122,7 @@ class Jobs:
         folder, alive = self._folder(name), self._alive(name)
         status = Status()
         with suppress(FileNotFoundError):
-            status = Status.model_validate_json((folder / "status.json").read_bytes())
+            status = Status.model_validate_json(read(folder / "status.json"))
         if status.state != "running" or alive:
             return status
         return status.but(state="cancelled" if (folder / "cancel").exists() else "interrupted")
@@ -125,13 +131,13 @@ class Jobs:
         self.get(name)
         self.cancel(name)
         with saving(name), suppress(Timeout), FileLock(self._folder(name) / "running", timeout=5):
-            (self._folder(name) / "job.json").unlink()
+            remove(self._folder(name) / "job.json")
         shutil.rmtree(self._folder(name), ignore_errors=True)
 
     def arms(self, name: str) -> dict[int, Arm]:
         with reading(name, "a comparison"):
             found = {
-                int(path.stem[4:]): Arm.model_validate_json(path.read_bytes())
+                int(path.stem[4:]): Arm.model_validate_json(read(path))
                 for path in self._folder(name).glob("arm-*.json")
             }
         return dict(sorted(found.items()))
@@ -192,7 +198,7 @@ class Jobs:
 
     def _read(self, path: Path, name: str) -> Job:
         with reading(name, f"a {self.kind}"):
-            stored = from_json(path.read_bytes())
+            stored = from_json(read(path))
             require_known_format(stored["format"], name)
             return Job.model_validate(stored)
 
