@@ -1,31 +1,27 @@
-"""The dashboard: sign-in, the sidebar, then one page."""
+"""The server: Streamlit's routes behind the gate. `streamlit run` and `roadlens serve` both start here."""
+
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
+from starlette.middleware import Middleware
 
-from core.base import ASSETS
-from dashboard.widgets import session, sidebar
-from dashboard.widgets.text import explained
+from core.base import DASHBOARD
+from dashboard.gate import Gate, bracketed
 
-PAGES = {
-    "overview": "Overview",
-    "map": "Map",
-    "factors": "Factors",
-    "models": "Models",
-    "compare": "Compare",
-    "explain": "Explain",
-    "whatif": "What-if",
-    "report": "Report",
-    "data": "Data",
-}
+# Otherwise an upload of over a megabyte passes through a temporary file. Zero means never.
+MultiPartParser.spool_max_size = 0
 
-st.set_page_config("Roadlens", str(ASSETS / "icon.svg"), layout="wide")
-st.logo(str(ASSETS / "logo.svg"), size="large")
-page = st.navigation(
-    [st.Page(f"views/{name}.py", title=title) for name, title in PAGES.items()], position="top"
-)
 
-with explained():
-    workspace = session.sign_in()
-    # Reports and data are managed whatever the selection, and even if the chosen dataset will not open.
-    if sidebar.choose(workspace) or page.title in ("Report", "Data"):
-        page.run()
+@asynccontextmanager
+async def open_browser(_: st.App) -> AsyncIterator[None]:
+    if not st.get_option("server.headless"):
+        address = f"http://{bracketed(st.get_option('server.address'))}:{st.get_option('server.port')}"
+        Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    yield
+
+
+app = st.App(DASHBOARD / "navigation.py", middleware=[Middleware(Gate)], lifespan=open_browser)

@@ -3,12 +3,16 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.errors import UnsupportedError
+lazy import kaleido
+lazy from choreographer.browsers.chromium import Chromium
+
+from core.errors import InputError, RoadlensError, UnsupportedError
 from core.exhibits.charts import Figure
 
 PRINT_SCALE = 3
@@ -20,15 +24,12 @@ MISSING = (
 
 
 def find_chrome() -> str | None:
-    from choreographer.browsers.chromium import Chromium
-
     found = os.environ.get("BROWSER_PATH") or Chromium.find_browser(skip_local=False)
     return str(found) if found and Path(found).is_file() else None
 
 
 def images(wanted: Sequence[tuple[Figure, str]]) -> list[bytes]:
     """Each figure in its format (png, svg or pdf), from one start of the browser."""
-    import kaleido
 
     async def render() -> list[bytes]:
         # MathJax would come from the internet.
@@ -36,12 +37,12 @@ def images(wanted: Sequence[tuple[Figure, str]]) -> list[bytes]:
             return [await browser.calc_fig(figure, opts=_options(figure, kind)) for figure, kind in wanted]
 
     # In a thread of its own, as the caller may be inside an event loop.
-    with ThreadPoolExecutor(1) as pool:
+    with _browsing("draw the figures"), ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, render()).result() if wanted else []
 
 
 def print_page(page: str) -> bytes:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with _browsing("print the report"), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         source, target = Path(folder, "report.html"), Path(folder, "report.pdf")
         source.write_text(page, encoding="utf-8")
         quiet = ("gpu", "quic", "background-networking", "component-update", "sync", "dev-shm-usage")
@@ -50,15 +51,22 @@ def print_page(page: str) -> bytes:
         command += ["--no-pdf-header-footer", "--generate-pdf-document-outline", "--virtual-time-budget=20000"]
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             command.append("--no-sandbox")
-        subprocess.run(
-            [*command, f"--print-to-pdf={target}", source.as_uri()],
-            capture_output=True,
-            timeout=600,
-            check=False,
-        )
-        if not target.exists():
-            raise UnsupportedError("The browser could not print the report. Save it as HTML and print that.")
+        command += [f"--print-to-pdf={target}", source.as_uri()]
+        subprocess.run(command, capture_output=True, timeout=600, check=False)
         return target.read_bytes()
+
+
+@contextmanager
+def _browsing(job: str) -> Iterator[None]:
+    try:
+        yield
+    except RoadlensError, MemoryError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The browser on the computer that runs Roadlens could not {job}. Check that it starts and that "
+            "the disk has room, or save as HTML, which needs neither."
+        ) from error
 
 
 def _chrome() -> str:

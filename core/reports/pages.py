@@ -1,4 +1,4 @@
-"""Self-contained HTML: one figure, or a whole document."""
+"""Self-contained HTML: one figure, a whole document, or a notice."""
 
 import json
 from functools import cache
@@ -6,6 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
+lazy from plotly.io.json import to_json_plotly
+lazy from plotly.offline import get_plotlyjs
 
 from core.base import ASSETS
 from core.exhibits.charts import Figure
@@ -35,15 +37,17 @@ def document_page(document: Document) -> str:
     return _render("report.html", title=document.title, document=document, figures=figures)
 
 
-def _render(template: str, **values: Any) -> str:
-    from plotly.offline import get_plotlyjs
+def notice_page(title: str, text: str, button: tuple[str, str] | None = None) -> str:
+    """For a visitor who may fetch nothing else. `button` is a label and an address."""
+    logo = Markup((ASSETS / "logo.svg").read_text(encoding="utf-8"))
+    return _templates().get_template("notice.html").render(title=title, text=text, button=button, logo=logo)
 
+
+def _render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(plotly=Markup(get_plotlyjs()), **values)
 
 
 def _plain(figure: Figure) -> Any:
-    from plotly.io.json import to_json_plotly
-
     return json.loads(to_json_plotly(figure))
 
 

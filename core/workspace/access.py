@@ -23,12 +23,17 @@ class Team:
     allowed: frozenset[str]
     host: str
 
+    def admits(self, claims: Mapping[str, Any]) -> bool:
+        return _email(claims) in self.allowed and str(claims.get("email_verified", True)).lower() == "true"
+
     def workspace_of(self, claims: Mapping[str, Any], root: Path) -> Path | None:
         """The folder of a signed-in person, or None if they are not on the list."""
-        email = str(claims.get("email") or "").strip().lower()
-        if email not in self.allowed or str(claims.get("email_verified", True)).lower() != "true":
-            return None
-        return root / "users" / hashlib.sha256(email.encode()).hexdigest()[:20]
+        folder = root / "users" / hashlib.sha256(_email(claims).encode()).hexdigest()[:20]
+        return folder if self.admits(claims) else None
+
+
+def _email(claims: Mapping[str, Any]) -> str:
+    return str(claims.get("email") or "").strip().lower()
 
 
 def team_from(secrets: Mapping[str, Any], address: str | None) -> Team | None:
@@ -47,7 +52,7 @@ def team_from(secrets: Mapping[str, Any], address: str | None) -> Team | None:
     if not allowed or isinstance(allowed, str):
         raise InputError("The sign-in settings need a list of email addresses as `allowed` under [roadlens].")
     return Team(
-        frozenset(str(email).strip().lower() for email in allowed),
+        frozenset(str(email).strip().lower() for email in allowed) - {""},
         urlsplit(auth["redirect_uri"]).hostname or "",
     )
 

@@ -1,10 +1,14 @@
 """The one export control."""
 
+import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
+from queue import Empty, SimpleQueue
 
 import streamlit as st
 
+from core.errors import InputError
 from core.exhibits.exhibit import Exhibit
 from core.records.dataset import Dataset
 from core.reports import chrome
@@ -15,6 +19,8 @@ from dashboard.widgets.text import explained, plain
 
 _FILES = {"pdf": "PDF", "html": "Interactive HTML", "csv": "CSV", "xlsx": "Excel"}
 _LAYERS = {"gpkg": "GeoPackage", "geojson": "GeoJSON"}
+_SECONDS_TO_BEGIN = 3
+_SECONDS_TO_FETCH = 1
 
 
 @st.dialog("Export", width="large")
@@ -41,9 +47,31 @@ def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
     )
 
 
+@st.fragment
+@explained()
 def download(label: str, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
-    """The file is made when the button is pressed."""
+    """The file is made when the button is pressed, in a thread that cannot draw. So we wait to hear from it."""
+    attempts: SimpleQueue[Future[None]] = st.session_state.setdefault(f"making {file_name}", SimpleQueue())
+
+    def make() -> bytes:
+        attempts.put(attempt := Future[None]())
+        try:
+            return contents()
+        except Exception as error:
+            attempt.set_exception(error)
+            raise
+        finally:
+            if not attempt.done():
+                attempt.set_result(None)
+
     lacking = needs_chrome and not chrome.find_chrome()
-    st.download_button(
-        label, contents, file_name, on_click="ignore", icon=":material/download:", disabled=lacking
-    )
+    if st.download_button(label, make, file_name, icon=":material/download:", disabled=lacking):
+        try:
+            attempt = attempts.get(timeout=_SECONDS_TO_BEGIN)
+        except Empty:
+            raise InputError(
+                "The page changed just as you asked for the file. Press the button again."
+            ) from None
+        attempt.result()
+        # Streamlit drops the file when two more runs have ended, and clicks made meanwhile are waiting to run.
+        time.sleep(_SECONDS_TO_FETCH)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.errors import InputError
 from core.records.dataset import Dataset
-from core.workspace.access import team_from
 from core.workspace.workspace import Workspace, default_root
+from dashboard import gate
 from dashboard.widgets.text import plain
 
 
@@ -20,21 +21,13 @@ def _open(root: Path) -> Workspace:
 
 
 def sign_in() -> Workspace:
-    """Stop the page unless this visitor may use it. Checked here, as the server can be started without us."""
-    team = team_from(st.secrets if st.secrets.load_if_toml_exists() else {}, st.get_option("server.address"))
+    """This visitor's workspace. The gate has already turned away those who have none."""
     root: Path | None = default_root()
-    if team:
-        if not st.user.get("is_logged_in"):
-            st.title("Sign in to Roadlens", anchor=False)
-            st.button("Sign in", on_click=st.login, type="primary")
-            st.stop()
+    if team := gate.team():
         root = team.workspace_of(st.user, default_root())
         st.sidebar.button(plain(f"Sign out {st.user.get('email', '')}"), on_click=st.logout, type="tertiary")
     if root is None:
-        st.error(
-            "Your address is not on this server's list, or is not verified. Ask its administrator to add you."
-        )
-        st.stop()
+        raise InputError("Your sign-in could not be confirmed. Sign out, then sign in again.")
     st.session_state["workspace"] = _open(root)
     return workspace()
 

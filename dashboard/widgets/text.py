@@ -33,6 +33,8 @@ def explained() -> Iterator[None]:
             st.info(message, icon=":material/info:")
         else:
             st.error(message, icon=":material/error:")
+    except MemoryError:
+        st.error("There is not enough memory for this. Select fewer records.", icon=":material/error:")
     except Exception:
         logging.getLogger("roadlens").exception("A page failed")
         st.error("Something went wrong here. Nothing stored has changed; the details are in the server's log.")

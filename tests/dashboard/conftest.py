@@ -135,7 +135,7 @@ def start(workspace, tmp_path):
             port = port or free_port()
             command = [sys.executable, "-m", *(str(word).replace("{port}", str(port)) for word in words)]
             process = running.enter_context(
-                listening(command, port, log, STREAMLIT_SERVER_HEADLESS="true", **environment)
+                listening(command, port, log, **{"STREAMLIT_SERVER_HEADLESS": "true"} | environment)
             )
             process.address, process.port = f"http://127.0.0.1:{port}", port
             return process

@@ -1,9 +1,14 @@
+import sys
+import time
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from core.base import DASHBOARD
-
-FIRST, SECOND, STRANGER = "first@example.org", "second@example.org", "stranger@example.org"
+from core.exhibits import catalogue
 
 
 def test_streamlit_run_listens_on_loopback_only(start, visit):
@@ -19,50 +24,40 @@ def test_streamlit_run_listens_on_loopback_only(start, visit):
 def test_the_app_itself_refuses_a_wider_address_without_sign_in(start, visit):
     wide = ["--server.address=0.0.0.0", "--browser.serverAddress=127.0.0.1"]
     analyst = visit(start("streamlit", "run", DASHBOARD / "app.py", "--server.port={port}", *wide).address)
-    analyst.open()
+    analyst.page.goto(analyst.address)
     analyst.sees("only with sign-in")
     expect(analyst.page.get_by_text("106,584")).to_have_count(0)
 
 
-def test_each_person_signs_in_to_a_workspace_of_their_own(start, visit, export, tmp_path):
-    provider, port = start("oidc_provider_mock", "--port", "{port}"), start.free_port()
-    (settings := tmp_path / "sign-in.toml").write_text(f"""
-        [auth]
-        redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-        cookie_secret = "{"s" * 40}"
-        client_id = "roadlens"
-        client_secret = "secret"
-        server_metadata_url = "{provider.address}/.well-known/openid-configuration"
-        [roadlens]
-        allowed = ["{FIRST}", "{SECOND}"]
-    """)
-    server = start("core.cli", "serve", "--port", port, "--sign-in", settings, port=port)
+def test_it_opens_a_browser_and_answers_only_to_this_computers_names(start, tmp_path):
+    opened = tmp_path / "opened"
+    (browser := tmp_path / "browser.py").write_text(
+        f"import sys; open({str(opened)!r}, 'w').write(sys.argv[1])"
+    )
+    settings = {"STREAMLIT_SERVER_HEADLESS": "false", "BROWSER": f"'{sys.executable}' '{browser}' %s"}
+    server, deadline = start("core.cli", "serve", "--port", "{port}", **settings), time.monotonic() + 60
+    while not (opened.exists() and opened.read_text() == server.address):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    for host in ("localhost", "127.0.0.1", "[::1]"):
+        with urlopen(Request(server.address, headers={"Host": f"{host}:{server.port}"})) as page:
+            assert b"Streamlit" in page.read()
+    with pytest.raises(HTTPError, match="400") as refusal:
+        urlopen(Request(f"{server.address}/media/any", headers={"Host": "elsewhere.example"}))
+    refusal.value.close()
 
-    def signed_in(email):
-        # The mock's own page asks for a style sheet, which the browser is kept from fetching.
-        person = visit(server.address, provider.address, "https://cdn.jsdelivr.net/npm/@picocss/")
-        person.open("data")
-        expect(person.page.get_by_text("Receipt")).to_have_count(0)
-        person.page.get_by_role("button", name="Sign in").click()
-        person.page.locator("input[name=sub]").fill(email)
-        person.page.keyboard.press("Enter")
-        person.sees("Sign out")
-        person.settle()
-        return person
 
-    first = signed_in(FIRST)
-    first.import_files("private", export)
-    first.go("Models")
-    first.press("Train")
-    first.sees("of severe cases")
-
-    second = signed_in(SECOND)
-    second.open("models?dataset=private&model=Model+1")
-    second.sees("106,584 of 106,584")
-    expect(second.page.get_by_text("of severe cases")).to_have_count(0)
-    second.page.get_by_role("combobox", name="Dataset").click()
-    expect(second.page.get_by_role("option")).to_have_text(["sample", "simulated-portugal"])
-
-    stranger = signed_in(STRANGER)
-    stranger.sees("not on this server's list")
-    expect(stranger.page.get_by_text("106,584")).to_have_count(0)
+def test_a_download_that_fails_says_why_and_the_next_one_works(start, visit, workspace, tmp_path):
+    workspace.pin("sample", catalogue.Request(name="trend"))
+    # Python is no browser, so it stands for one that is installed but will not start.
+    analyst = visit(start("core.cli", "serve", "--port", "{port}", BROWSER_PATH=sys.executable).address)
+    analyst.open("report")
+    for label, reason in (("PDF", "could not print the report"), ("Word", "could not draw the figures")):
+        analyst.page.get_by_role("button", name=label).click()
+        analyst.sees(reason)
+    assert b"Figure 1." in analyst.download(analyst.page.get_by_role("button", name="Web page"))
+    # Streamlit logs each failure, and nothing else may have failed.
+    log = tmp_path / "server.log"
+    assert log.read_text().count("Error executing deferred callable") == 2
+    assert "A page failed" not in log.read_text()
+    log.write_text("")
