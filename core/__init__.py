@@ -1,3 +1,3 @@
 """Roadlens: everything that computes. The dashboard and the command line only show its results."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
