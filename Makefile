@@ -7,8 +7,9 @@ VERSION := $(shell cat .python-version)
 run: .venv/for-running
 	$(BIN)/roadlens serve
 
+# A process more than CI has cores, as browser tests spend much of their time waiting.
 test: .venv/for-testing
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/for-testing
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-# Two test processes share the cores, and their libraries' threads would only starve each other.
+# The test processes share the cores, and their libraries' threads would only starve each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pandas as pd
