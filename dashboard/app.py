@@ -1,5 +1,6 @@
 """The server: Streamlit's routes behind the gate. `streamlit run` and `roadlens serve` both start here."""
 
+import sys
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,11 +18,12 @@ MultiPartParser.spool_max_size = 0
 
 
 @asynccontextmanager
-async def open_browser(_: st.App) -> AsyncIterator[None]:
+async def welcome(_: st.App) -> AsyncIterator[None]:
+    address = f"http://{bracketed(st.get_option('server.address'))}:{st.get_option('server.port')}"
+    print(f"Roadlens is running at {address}. Press Ctrl+C to stop it.", file=sys.stderr)
     if not st.get_option("server.headless"):
-        address = f"http://{bracketed(st.get_option('server.address'))}:{st.get_option('server.port')}"
         Thread(target=webbrowser.open, args=[address], daemon=True).start()
     yield
 
 
-app = st.App(DASHBOARD / "navigation.py", middleware=[Middleware(Gate)], lifespan=open_browser)
+app = st.App(DASHBOARD / "navigation.py", middleware=[Middleware(Gate)], lifespan=welcome)

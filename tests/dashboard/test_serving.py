@@ -39,6 +39,8 @@ def test_it_opens_a_browser_and_answers_only_to_this_computers_names(start, tmp_
     while not (opened.exists() and opened.read_text() == server.address):
         assert time.monotonic() < deadline
         time.sleep(0.1)
+    said = (tmp_path / "server.log").read_text()
+    assert f"Roadlens is running at {server.address}." in said and "Streamlit" not in said
     for host in ("localhost", "127.0.0.1", "[::1]"):
         with urlopen(Request(server.address, headers={"Host": f"{host}:{server.port}"})) as page:
             assert b"Streamlit" in page.read()
