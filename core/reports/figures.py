@@ -10,6 +10,8 @@ from core.text import wrapped
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 INK, MUTED, RULE = "#1F2933", "#5A6673", "#E3E7EB"
 _TABLE_ROWS = 25
+# A letter's width in ems in DejaVu Sans, the widest font that stands in for Helvetica.
+_LETTER, _BOLD_LETTER = 0.54, 0.64
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,13 @@ def standalone(exhibit: Exhibit, size: str = "page") -> Figure:
     """With its title, source, selection and n."""
     figure, chosen = for_paper(exhibit, size), SIZES[size]
     large, small, room = chosen.font + 4, chosen.font - 2, chosen.width - 32
-    title = wrapped(exhibit.title, int(room / large / 0.56))
+    title = wrapped(exhibit.title, int(room / large / _BOLD_LETTER))
     cut = (
         ""
         if exhibit.has_figure or len(exhibit.table) <= _TABLE_ROWS
         else f" First {_TABLE_ROWS} of {len(exhibit.table):,} rows."
     )
-    below = wrapped(f"{exhibit.caption}{cut} {exhibit.note}", int(room / small / 0.5), 14)
+    below = wrapped(f"{exhibit.caption}{cut} {exhibit.note}", int(room / small / _LETTER), 14)
     top = round(26 + 1.3 * (large * (title.count("\n") + 1) + small * (below.count("\n") + 1)))
     layout = figure["layout"]
     layout["title"] = {

@@ -47,9 +47,15 @@ def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
     )
 
 
+def download(label: str, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
+    # A fragment would take all the room in a row.
+    with st.container(width="content"):
+        _download(label, file_name, contents, lacking=needs_chrome and not chrome.find_chrome())
+
+
 @st.fragment
 @explained()
-def download(label: str, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
+def _download(label: str, file_name: str, contents: Callable[[], bytes], *, lacking: bool) -> None:
     """The file is made when the button is pressed, in a thread that cannot draw. So we wait to hear from it."""
     attempts: SimpleQueue[Future[None]] = st.session_state.setdefault(f"making {file_name}", SimpleQueue())
 
@@ -64,7 +70,6 @@ def download(label: str, file_name: str, contents: Callable[[], bytes], *, needs
             if not attempt.done():
                 attempt.set_result(None)
 
-    lacking = needs_chrome and not chrome.find_chrome()
     if st.download_button(label, make, file_name, icon=":material/download:", disabled=lacking):
         try:
             attempt = attempts.get(timeout=_SECONDS_TO_BEGIN)
