@@ -28,7 +28,7 @@ def growth(files: list[Path]) -> list[str]:
     dataset, importing = timed(partial(store, files, "grown"))
     training = timed(partial(train, dataset))[1]
     showing = timed(lambda: [make(name, Sources(dataset)) for name in ("trend", "change", "district-map")])[1]
-    return [f"{len(dataset):,}", *(f"{seconds:.2g} s" for seconds in (importing, training, showing))]
+    return [f"{len(dataset):,}", *(f"{seconds:.3g} s" for seconds in (importing, training, showing))]
 
 
 def everything(folder: Path) -> None:
