@@ -8,10 +8,11 @@ import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import browser, importing, modelling, studies, wide
+from benchmarks import browser, importing, modelling, statistics, studies, wide
 from benchmarks.timing import Timing
 from core.base import DATA
 
@@ -44,7 +45,7 @@ def side_by_side(name: str, works: tuple[Callable[..., Timing], ...], *given: An
 
 
 def main() -> None:
-    parts = ("models", "import", "browser", "growth", "wide", "studies")
+    parts = ("models", "import", "browser", "growth", "wide", "studies", "statistics")
     parser = argparse.ArgumentParser(prog="make bench")
     parser.add_argument("--scale", type=Path, default=DATA / "france", help="a folder of the four BAAC tables")
     parser.add_argument("only", nargs="*", default=parts[:3], help=f"any of {', '.join(parts)}")
@@ -76,6 +77,9 @@ def main() -> None:
                 print(f"| {' | '.join(cells)} | {memory:.1f} |", flush=True)
         if "wide" in options.only:
             wide.everything(Path(folder))
+        if "statistics" in options.only:
+            for name, work in statistics.ROWS.items():
+                side_by_side(name, (partial(work, False), partial(work, True)))
         if "studies" in options.only:
             studies.honest_scores()
 

@@ -9,8 +9,8 @@ from benchmarks.timing import Timing, timed
 from core.modelling.training import train
 from core.records.dataset import Dataset
 from core.records.importing import draft
-from core.records.profile import Mapping
-from core.records.reading import read_files
+from core.records.profiles.profile import Mapping
+from core.records.read.uploads import read_files
 from core.workspace.workspace import Workspace
 
 

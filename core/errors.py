@@ -3,11 +3,21 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from core.text import listing
+from core.language import Text, say
 
 
 class RoadlensError(Exception):
-    """A message for the analyst: what happened and what to do."""
+    """A message for the analyst: what happened and what to do. Every mistake of hers raises one.
+
+    >>> try:
+    ...     core.Workspace().dataset("absent")
+    ... except core.RoadlensError as error:
+    ...     print(error)
+    There is no dataset called “absent”. There is sample and simulated-portugal.
+    """
+
+    def __init__(self, message: Text) -> None:
+        super().__init__(say(message))
 
 
 class InputError(RoadlensError):
@@ -22,20 +32,22 @@ class WorkspaceError(RoadlensError):
     """Something could not be stored or found."""
 
 
-def require_choice(what: str, value: object, allowed: Iterable[object]) -> None:
-    options = list(allowed)
-    if value not in options:
-        raise InputError(f"There is no {what} “{value}”. Choose from {listing(options, last='or', most=30)}.")
+def require_choice(what: Text, value: object, allowed: Iterable[object], labels: Iterable[str] = ()) -> None:
+    """Refuse a value that is not allowed, and name those that are, by their `labels` if given."""
+    choices = list(allowed)
+    if value not in choices:
+        choices = [*labels] or choices
+        raise InputError(t"There is no {what} “{str(value)}”. Choose from {choices:or 30}.")
 
 
 @contextmanager
-def reading(name: str, kind: str) -> Iterator[None]:
+def reading(name: str, kind: Text) -> Iterator[None]:
     """Turn whatever a parser raises on a damaged file into one plain message."""
     try:
         yield
     except RoadlensError:
         raise
     except MemoryError as error:
-        raise InputError(f"There is not enough memory to read “{name}”. Split it.") from error
+        raise InputError(t"There is not enough memory to read “{name}”. Split it.") from error
     except Exception as error:
-        raise InputError(f"“{name}” could not be read as {kind}. It may be damaged: save it again.") from error
+        raise InputError(t"“{name}” could not be read as {kind}. It may be damaged: save it again.") from error

@@ -15,16 +15,17 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from core.errors import InputError, reading
+from core.language import phrase, translate
 
 LIMITS = {
-    "bytes": 2_000_000_000,
-    "unpacked bytes": 4_000_000_000,
-    "files": 500,
-    "rows": 20_000_000,
-    "columns": 500,
-    "cells": 500_000_000,
-    "workbook cells": 60_000_000,
-    "polygon points": 5_000_000,
+    phrase("bytes"): 2_000_000_000,
+    phrase("unpacked bytes"): 4_000_000_000,
+    phrase("files"): 500,
+    phrase("rows"): 20_000_000,
+    phrase("columns"): 500,
+    phrase("cells"): 500_000_000,
+    phrase("workbook cells"): 60_000_000,
+    phrase("polygon points"): 5_000_000,
 }
 # Real tables shrink 5 to 30 times; a bomb, a thousand.
 MOST_EXPANSION = 200
@@ -54,22 +55,26 @@ type Source = str | Path | Upload
 
 
 def within_limit(name: str, what: str, amount: int, limit: int | None = None) -> None:
+    """Refuse an amount past one of the `LIMITS`, or past a stricter `limit`."""
     limit = limit or LIMITS[what]
     if amount > limit:
-        raise InputError(f"“{name}” is past the limit of {limit:,} {what}. Split it or leave some of it out.")
+        raise InputError(
+            t"“{name}” is past the limit of {limit} {translate(what)}. Split it or leave some of it out."
+        )
 
 
 def load(source: Source) -> Upload:
+    """One file's bytes."""
     if isinstance(source, Upload):
         within_limit(source.name, "bytes", len(source.data))
         return source
     path = Path(source)
     if path.is_dir():
-        raise InputError(f"“{path}” is a folder. Name the files in it.")
+        raise InputError(t"“{path}” is a folder. Name the files in it.")
     if not path.is_file():
-        raise InputError(f"There is no file “{path}”.")
+        raise InputError(t"There is no file “{path}”.")
     within_limit(path.name, "bytes", path.stat().st_size)
-    with reading(path.name, "a file"):
+    with reading(path.name, t"a file"):
         return Upload(path.name, path.read_bytes())
 
 
@@ -102,7 +107,7 @@ def as_utf8(upload: Upload, encoding: str | None = None) -> bytes:
         text = data.decode(codec)
     except UnicodeError as error:
         raise InputError(
-            f"“{upload.name}” is not text in {codec}. Save it as UTF-8, or give its encoding (--encoding)."
+            t"“{upload.name}” is not text in {codec}. Save it as UTF-8, or give its encoding (--encoding)."
         ) from error
     return (data if codec.startswith("utf-8") else text.encode()).removeprefix(codecs.BOM_UTF8)
 
@@ -147,11 +152,12 @@ def open_zip(upload: Upload, most_files: int | None = None) -> zipfile.ZipFile:
     within_limit(upload.name, "unpacked bytes", sum(member.file_size for member in members), room_for(upload))
     # Only these two methods stop unpacking at the stated size.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        raise InputError(f"“{upload.name}” uses an unusual compression. Unpack it and upload the files.")
+        raise InputError(t"“{upload.name}” uses an unusual compression. Unpack it and upload the files.")
     return archive
 
 
 def member_bytes(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """A member of a zip, never longer than it says."""
     with archive.open(member) as stream:
         return stream.read(member.file_size)
 
@@ -170,8 +176,8 @@ def _unpack(upload: Upload, depth: int = 0) -> Iterator[Upload]:
         yield upload
         return
     if depth == 2:
-        raise InputError(f"“{upload.name}” is packed more than twice over. Unpack it and upload the files.")
-    with reading(upload.name, "an archive"):
+        raise InputError(t"“{upload.name}” is packed more than twice over. Unpack it and upload the files.")
+    with reading(upload.name, t"an archive"):
         inner = _members(upload) if upload.suffix == ".zip" else [_decompress(upload)]
     total = 0
     for member in inner:
@@ -184,11 +190,8 @@ def _unpack(upload: Upload, depth: int = 0) -> Iterator[Upload]:
 def _members(upload: Upload) -> list[Upload]:
     archive = open_zip(upload)
     named = [(PurePosixPath(member.filename.replace("\\", "/")), member) for member in archive.infolist()]
-    return [
-        Upload(path.name, member_bytes(archive, member))
-        for path, member in named
-        if not member.is_dir() and not path.name.startswith((".", "~$"))
-    ]
+    wanted = (pair for pair in named if not pair[1].is_dir() and not pair[0].name.startswith((".", "~$")))
+    return [Upload(path.name, member_bytes(archive, member)) for path, member in wanted]
 
 
 def _decompress(upload: Upload) -> Upload:

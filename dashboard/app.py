@@ -19,6 +19,7 @@ MultiPartParser.spool_max_size = 0
 
 @asynccontextmanager
 async def welcome(_: st.App) -> AsyncIterator[None]:
+    """Say where the server is, and open a browser on it."""
     address = f"http://{bracketed(st.get_option('server.address'))}:{st.get_option('server.port')}"
     print(f"Roadlens is running at {address}. Press Ctrl+C to stop it.", file=sys.stderr)
     if not st.get_option("server.headless"):

@@ -19,6 +19,7 @@ lazy from streamlit.web.server.starlette.starlette_auth_routes import USER_COOKI
 lazy from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
 
 from core.errors import InputError
+from core.language import say
 from core.reports.pages import notice_page
 from core.workspace.access import Team, team_from
 
@@ -27,6 +28,7 @@ _HEALTH = "/_stcore/health"
 
 
 def team() -> Team | None:
+    """Who may sign in, if this server has sign-in."""
     return team_from(st.secrets if st.secrets.load_if_toml_exists() else {}, st.get_option("server.address"))
 
 
@@ -57,7 +59,7 @@ class Gate:
         try:
             allowed = team()
         except InputError as error:
-            return _notice(403, "Roadlens is not set up for this", str(error))
+            return _notice(403, say(t"Roadlens is not set up for this"), str(error))
         path = request.scope["path"]
         if allowed is None or path in [self._base + each for each in _SIGNING_IN]:
             return self._app
@@ -65,14 +67,16 @@ class Gate:
             return RedirectResponse(generate_login_redirect_url("default"))
         claims = _claims(request)
         if not claims.get("is_logged_in"):
-            text = "Use the account that your organisation gave you."
-            return _notice(401, "Sign in to Roadlens", text, ("Sign in", f"{self._base}/sign-in"))
+            text = say(t"Use the account that your organisation gave you.")
+            return _notice(401, say(t"Sign in to Roadlens"), text, (say(t"Sign in"), f"{self._base}/sign-in"))
         if not allowed.admits(claims):
-            text = (
-                f"{claims.get('email') or 'Your address'} is not on this server's list, or is not verified. "
-                "Ask its administrator to add you."
+            address = claims.get("email") or t"Your address"
+            text = say(
+                t"{address} is not on this server's list, or is not verified. Ask its administrator to add you."
             )
-            return _notice(403, "You have no access yet", text, ("Sign out", f"{self._base}/auth/logout"))
+            return _notice(
+                403, say(t"You have no access yet"), text, (say(t"Sign out"), f"{self._base}/auth/logout")
+            )
         return self._app
 
 
@@ -82,4 +86,4 @@ def _claims(request: HTTPConnection) -> dict[str, Any]:
 
 
 def _notice(status: int, title: str, text: str, button: tuple[str, str] | None = None) -> HTMLResponse:
-    return HTMLResponse(notice_page(title, text, button), status, {"Cache-Control": "no-store"})
+    return HTMLResponse(notice_page(title, text, button), status, {say(t"Cache-Control"): "no-store"})

@@ -12,7 +12,13 @@ import pandas as pd
 import pytest
 
 from core.cli.main import main
+from core.errors import UnsupportedError
+from core.exhibits.catalogue import EXHIBITS, make
+from core.exhibits.exhibit import Sources
+from core.explain import case
 from core.geography.districts import bundled
+from core.modelling.comparison import Plan, compare
+from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records import samples
 from core.records.importing import import_files
@@ -130,3 +136,54 @@ def hostile_files(export):
 @pytest.fixture(scope="session")
 def hostile(hostile_files):
     return import_files(hostile_files, "<img src=x>")
+
+
+def _ready(dataset):
+    comparison = compare(
+        dataset,
+        Plan(
+            recipe=Recipe(selection=dataset.selection),
+            learners=("tree",),
+            strategies=("weights",),
+            alphas=(0.1, 0.5),
+        ),
+    )
+    return Sources(dataset, train(dataset), comparison)
+
+
+def _every(sources):
+    """Each exhibit by name, or the reason why there is none."""
+    model, whole = sources.model, sources.dataset.whole
+    field = next(label for label in model.fields if label not in ("district", "urban-or-rural"))
+    start, (*_, old, new) = case.typical(model, whole), case.choices(model, whole, field)
+    district = {"district": whole["District"].mode()[0] if "District" in whole else "None"}
+    settings = {
+        "crosstab": {"rows": field},
+        "district-trend": district,
+        "district-profile": district,
+        "sweep": {"setting": "alpha"},
+        "scenarios": {"named": {"Before": start, "After": start | {field: new}}},
+        "what-moved": {"before": start | {field: old}, "after": start | {field: new}},
+        "field-sweep": {"case": start, "field": field},
+        "all-crashes": {"field": field, "old": [old], "new": new},
+        "leakage": {"learner": "tree", "balance": "oversample"},
+    }
+    found = {}
+    for name in EXHIBITS:
+        try:
+            # Through JSON, as a stored report would ask.
+            found[name] = make(name, sources, **json.loads(json.dumps(settings.get(name, {}))))
+        except UnsupportedError as error:
+            found[name] = str(error)
+    return found
+
+
+@pytest.fixture(scope="session")
+def ready():
+    """Gives a dataset a model and a comparison."""
+    return _ready
+
+
+@pytest.fixture(scope="session")
+def every():
+    return _every

@@ -1,15 +1,18 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import doctest
 import re
 import shlex
 import textwrap
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import core
 from core.errors import InputError
-from core.records.profile import Profile
+from core.records.profiles.profile import Profile
 from core.records.simulation import EFFECTS
 from core.workspace.access import team_from
 
@@ -58,3 +61,21 @@ def test_the_planted_effects_are_as_documented():
 def test_links(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("name", sorted(set(core.__all__) - {"__version__"}))
+def test_each_public_name_has_an_example_that_runs(name, sample, workspace, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    names = {
+        "core": SimpleNamespace({each: getattr(core, each) for each in core.__all__}, sample=lambda: sample),
+        "Path": Path,
+    }
+    example = doctest.DocTestParser().get_doctest(getattr(core, name).__doc__, names, name, None, 0)
+    assert example.examples and not doctest.DocTestRunner().run(example).failed
+
+
+def test_the_examples_of_the_first_release(workspace, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    found = {}
+    exec(Path(__file__).with_name("released-examples.txt").read_text(encoding="utf-8"), found)
+    assert found["model"].card.recipe.unit == "cyclist" and (tmp_path / "trend.html").exists()

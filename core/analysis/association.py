@@ -23,36 +23,32 @@ def association(dataset: Dataset, first: str, second: str) -> float:
     key = ("association", *sorted([first, second]))
     known = dataset.remember("associations", dict)
     if key not in known:
-        known[key] = cramers_v(*(dataset.banded(label).codes + np.int32(1) for label in (first, second)))
+        known[key] = cramers_v(*(dataset.coded(field).codes + np.int32(1) for field in (first, second)))
     return known[key]
 
 
 def strongest_fields(dataset: Dataset, outcome: np.ndarray) -> pd.Series:
     """Cramér's V of each road, vehicle, people and time field with an outcome, largest first."""
-    varied = (label for label in dataset.features if dataset.fields[label].group != "place")
-    codes = {label: dataset.banded(label).codes for label in varied}
-    found = {
-        label: cramers_v(each + np.int32(1), outcome.view(np.int8))
-        for label, each in codes.items()
-        if each.max() >= 0 and (each != each[0]).any()
-    }
+    varied = (field for field in dataset.features if dataset.fields[field].group != "place")
+    codes = {field: dataset.coded(field).codes for field in varied}
+    varied = (field for field, each in codes.items() if each.max() >= 0 and (each != each[0]).any())
+    found = {field: cramers_v(codes[field] + np.int32(1), outcome.view(np.int8)) for field in varied}
     if not found:
-        raise UnsupportedError("No field varies within the selection. Widen it, or import more columns.")
+        raise UnsupportedError(t"No field varies within the selection. Widen it, or import more columns.")
     return pd.Series(found).sort_values(ascending=False, kind="stable")
 
 
-def association_matrix(dataset: Dataset, labels: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        [[association(dataset, a, b) if a != b else 1.0 for b in labels] for a in labels], labels, labels
-    )
+def association_matrix(dataset: Dataset, ids: list[str]) -> pd.DataFrame:
+    """Cramér's V of every pair of fields."""
+    return pd.DataFrame([[association(dataset, a, b) if a != b else 1.0 for b in ids] for a in ids], ids, ids)
 
 
-def variance_inflation(dataset: Dataset, labels: list[str]) -> pd.Series:
+def variance_inflation(dataset: Dataset, ids: list[str]) -> pd.Series:
     """Fox and Monette's generalised VIF to the power 1/df, which for a yes/no field is the ordinary VIF."""
     # Two fields that are missing together do not repeat each other, so missing counts as the commonest value.
-    filled = {label: pd.Series(dataset.banded(label)) for label in labels}
-    indicators = {label: pd.factorize(cells.fillna(cells.mode()[0]))[0] for label, cells in filled.items()}
-    owner = np.repeat(labels, [codes.max() for codes in indicators.values()])
+    filled = {field: pd.Series(dataset.coded(field)) for field in ids}
+    indicators = {field: pd.factorize(cells.fillna(cells.mode()[0]))[0] for field, cells in filled.items()}
+    owner = np.repeat(ids, [codes.max() for codes in indicators.values()])
     blocks = [[contingency(a, b)[1:, 1:] for b in indicators.values()] for a in indicators.values()]
     joint = np.block(blocks) / len(dataset)
     covariance = joint - np.outer(np.diag(joint), np.diag(joint))
@@ -64,4 +60,4 @@ def variance_inflation(dataset: Dataset, labels: list[str]) -> pd.Series:
         logs = (np.linalg.slogdet(matrix[np.ix_(rows, rows)])[1] for matrix in (correlation, inverse))
         return float(np.exp(sum(logs) / rows.sum()))
 
-    return pd.Series({label: inflation(owner == label) for label in labels if label in owner}, dtype=float)
+    return pd.Series({field: inflation(owner == field) for field in ids if field in owner}, dtype=float)

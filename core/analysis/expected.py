@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincinv
 
-from core.analysis.counting import tally
 from core.analysis.factors import outcome_of
+from core.analysis.measures import deaths, tally
 from core.analysis.regression import controls, regress
 from core.errors import UnsupportedError
-from core.records.dataset import DISTRICT, KILLED, Dataset
+from core.records.dataset import Dataset
+from core.records.ids import DISTRICT
 
-FUNNEL_Z = {"95%": 1.959964, "99.8%": 3.090232}
+FUNNEL_Z = {0.95: 1.959964, 0.998: 3.090232}
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,14 @@ def against_expected(dataset: Dataset) -> Expectation:
     """Indirect standardisation by logistic regression, then Clayton and Kaldor's empirical Bayes shrinkage."""
     severe, districts = outcome_of(dataset), dataset[DISTRICT].array
     if len(np.unique(districts.codes[districts.codes >= 0])) < 3:
-        raise UnsupportedError("Districts are measured against each other, which needs at least three of them.")
-    fields = {label: dataset.banded(label) for label in controls(dataset, severe)}
+        raise UnsupportedError(
+            t"Districts are measured against each other, which needs at least three of them."
+        )
+    fields = {field: dataset.coded(field) for field in controls(dataset, severe)}
     risk = regress(dataset, severe, fields, by_district=False).fitted
-    deaths = tally(dataset, "killed" if KILLED in dataset else "fatal").amounts
+    dead = tally(dataset, deaths(dataset)).amounts
     records = pd.DataFrame(
-        {"crashes": 1, "observed": severe, "expected": risk, "variance": risk * (1 - risk), "deaths": deaths}
+        {"crashes": 1, "observed": severe, "expected": risk, "variance": risk * (1 - risk), "deaths": dead}
     )
     table = records.groupby(districts, observed=True).sum()
     observed, expected = table["observed"].to_numpy(float), table["expected"].to_numpy()
@@ -50,15 +53,9 @@ def against_expected(dataset: Dataset) -> Expectation:
     )
     shape, rate = observed / within + 1 / between, expected / within + 1 / between
     found = Expectation(table, between, within)
-    low, high = found.limits(expected, FUNNEL_Z["99.8%"])
-    table = table.drop(columns="variance").assign(
-        ratio=observed / expected,
-        shrunk=shape / rate,
-        low=gammaincinv(shape, 0.025) / rate,
-        high=gammaincinv(shape, 0.975) / rate,
-        verdict=np.select(
-            [observed / expected > high, observed / expected < low], ["Worse", "Better"], "As expected"
-        ),
-    )
+    low, high = found.limits(expected, FUNNEL_Z[0.998])
+    table = table.drop(columns="variance").assign(ratio=observed / expected, shrunk=shape / rate)
+    table["low"], table["high"] = (gammaincinv(shape, tail) / rate for tail in (0.025, 0.975))
+    table["verdict"] = np.select([table["ratio"] > high, table["ratio"] < low], ["worse", "better"], "usual")
     table.index = table.index.astype(str)
     return Expectation(table.sort_values("shrunk", ascending=False), between, within)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from string.templatelib import Template
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,16 @@ from core.errors import InputError, UnsupportedError
 from core.files import Source
 from core.geography.placing import match
 from core.records.dataset import Dataset
-from core.records.numbers import numbers
-from core.records.reading import read_files
-from core.records.table import Column
+from core.records.ids import DISTRICT
+from core.records.parse import numbers
+from core.records.read import Column, read_files
 from core.text import words_of
 
 
 @dataclass(frozen=True)
 class Exposure:
-    label: str
-    column: str
+    label: Template
+    column: Template
     unit: float
     pattern: str
     yearly: bool = False
@@ -29,18 +30,18 @@ class Exposure:
 
 EXPOSURES = {
     "vehicle-km": Exposure(
-        "per 100 million vehicle-km",
-        "vehicle-km a year",
+        t"per 100 million vehicle-km",
+        t"vehicle-km a year",
         1e8,
         r"ve\w* ?k(m|ilom)|\bvkt|traffic|trafic|fahrleistung",
         True,
     ),
     "road-km": Exposure(
-        "per 100 km of road", "road km", 100, r"road|length|rede|estrada|carretera|route|strassen|\byol"
+        t"per 100 km of road", t"road km", 100, r"road|length|rede|estrada|carretera|route|strassen|\byol"
     ),
     "population": Exposure(
-        "per 100,000 people",
-        "population",
+        t"per 100,000 people",
+        t"population",
         1e5,
         r"\bpop|people|residents|habitant|poblacion|einwohner|bevolkerung|nufus",
     ),
@@ -56,7 +57,7 @@ _MULTIPLES = {
 def read_exposure(dataset: Dataset, sources: Iterable[Source]) -> pd.DataFrame:
     """Exposure by district name, from a column of names or codes and one for each kind of exposure."""
     if dataset.districts is None:
-        raise UnsupportedError(f"“{dataset.name}” has no district outlines for an exposure table to refer to.")
+        raise UnsupportedError(t"“{dataset.name}” has no district outlines for an exposure table to refer to.")
     table = read_files(sources).tables[0]
     kinds = {header: _kind(header) for header in table.headers.values()}
     matches = []
@@ -66,18 +67,17 @@ def read_exposure(dataset: Dataset, sources: Iterable[Source]) -> pd.DataFrame:
     rows = max(matches, key=lambda each: len(set(each)), default=np.array([-1]))
     if not any(kinds.values()) or not (rows >= 0).any():
         raise InputError(
-            "An exposure table needs a column of district names or codes, and a column headed "
-            "“Population”, “Road km” or “Vehicle-km a year”."
+            t"An exposure table needs a column of district names or codes, and a column headed "
+            t"“Population”, “Road km” or “Vehicle-km a year”."
         )
-    names = pd.Index(dataset.districts["name"].to_numpy()[rows[rows >= 0]], name="District")
+    names = pd.Index(dataset.districts["name"].to_numpy()[rows[rows >= 0]], name=DISTRICT)
     if names.has_duplicates:
-        raise InputError(
-            f"“{names[names.duplicated()][0]}” is in the exposure table twice. Give one row a district."
-        )
+        twice = names[names.duplicated()][0]
+        raise InputError(t"“{twice}” is in the exposure table twice. Give one row a district.")
     columns: dict[str, np.ndarray] = {}
     for header, kind in kinds.items():
         if kind in columns:
-            raise InputError(f"Two columns give the {EXPOSURES[kind].column}. Keep one of them.")
+            raise InputError(t"Two columns give the {EXPOSURES[kind].column}. Keep one of them.")
         if kind:
             multiple = np.prod(
                 [times for word, times in _MULTIPLES.items() if re.search(word, words_of(header))]
@@ -104,6 +104,6 @@ def _amounts(header: str, column: Column, *, whole: bool) -> np.ndarray:
         return np.fmax(*readings)
     if not np.array_equal(readings[0], readings[1], equal_nan=True):
         raise InputError(
-            f"The figures in “{header}” may be decimals or thousands. Save them without separators."
+            t"The figures in “{header}” may be decimals or thousands. Save them without separators."
         )
     return readings[0]

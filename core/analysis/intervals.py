@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
+lazy from statsmodels.stats.multitest import multipletests
+lazy from statsmodels.stats.proportion import proportion_confint
 
 Z = 1.959964
 ALPHA = 0.05
@@ -29,9 +31,7 @@ def rate(
 def share(events: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, ...]:
     """A proportion with Wilson's interval."""
     events, total = np.asarray(events, float), np.asarray(total, float)
-    centre = (events + Z**2 / 2) / (total + Z**2)
-    half = Z * np.sqrt(events * (total - events) / total + Z**2 / 4) / (total + Z**2)
-    return events / total, np.clip(centre - half, 0, 1), np.clip(centre + half, 0, 1)
+    return events / total, *np.clip(proportion_confint(events, total, ALPHA, "wilson"), 0, 1)
 
 
 def change_p(
@@ -52,18 +52,13 @@ def change_p(
 
 
 def two_sided(z: ArrayLike) -> np.ndarray:
+    """The p-value of a z-score."""
     return 2 * special.ndtr(-np.abs(np.asarray(z, float)))
 
 
-def discoveries(p: np.ndarray, *, strict: bool = False) -> np.ndarray:
-    """Which of many tests stand at 5%: of false discoveries, or if `strict` of any false one (Holm)."""
-    order = np.argsort(p, kind="stable")
-    ranks = np.arange(1, len(p) + 1)
-    if strict:
-        stands = np.logical_and.accumulate(p[order] <= ALPHA / ranks[::-1])
-    else:
-        stands = np.logical_or.accumulate((p[order] <= ALPHA * ranks / max(len(p), 1))[::-1])[::-1]
-    return stands[np.argsort(order)]
+def discoveries(p: np.ndarray, method: str = "fdr_bh") -> np.ndarray:
+    """Which of many tests stand at 5%: of false discoveries (`fdr_by` if they overlap), or by `holm` of any."""
+    return multipletests(p, ALPHA, method)[0] if len(p) else np.zeros(0, bool)
 
 
 def _clump(events: np.ndarray, squares: ArrayLike | None) -> np.ndarray:

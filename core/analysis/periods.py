@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.errors import UnsupportedError
-from core.records.dataset import DATE, YEAR, Dataset
+from core.errors import InputError, UnsupportedError
+from core.language import say
+from core.records.dataset import Dataset
+from core.records.ids import DATE, YEAR
 
 # A run of days with no crash is taken for missing records once this many crashes were due in it (p < 0.01).
 _DUE = 4.6
@@ -23,7 +25,10 @@ class Span:
     def parse(cls, text: str) -> Span:
         """`2019`, `2019-03` or `2019-03/2019-05`."""
         ends = text.split("/")
-        return cls(pd.Period(ends[0]).asfreq("M", "start"), pd.Period(ends[-1]).asfreq("M", "end"))
+        try:
+            return cls(pd.Period(ends[0]).asfreq("M", "start"), pd.Period(ends[-1]).asfreq("M", "end"))
+        except ValueError as error:
+            raise InputError(t"Write a period as 2019, 2019-03 or 2019-03/2019-05.") from error
 
     @property
     def months(self) -> pd.PeriodIndex:
@@ -41,8 +46,15 @@ class Span:
     def __str__(self) -> str:
         if (self.first.month, self.last.month) == (1, 12):
             return "–".join(dict.fromkeys([str(self.first.year), str(self.last.year)]))
-        first = self.first.strftime("%b" if self.first.year == self.last.year else "%b %Y")
-        return ("" if self.first == self.last else f"{first}–") + self.last.strftime("%b %Y")
+        first, last = self.first.start_time, self.last.start_time
+        if first.year != last.year:
+            return say(t"{first:MMM y}–{last:MMM y}")
+        return say(t"{last:MMM y}" if first == last else t"{first:MMM}–{last:MMM y}")
+
+
+def spans_of(before: str | None, after: str | None) -> tuple[Span, Span] | None:
+    """Two periods, if both are given."""
+    return (Span.parse(before), Span.parse(after)) if before and after else None
 
 
 def month_index(dataset: Dataset) -> np.ndarray:
@@ -53,8 +65,7 @@ def month_index(dataset: Dataset) -> np.ndarray:
         codes, days = pd.factorize(whole[DATE])
         return np.append(_covered(whole).index.get_indexer(days.to_period("M")), -1).astype(np.int16)[codes]
 
-    found = whole.remember("month index", positions)
-    return found if dataset.rows is None else found[dataset.rows]
+    return dataset.of_whole(whole.remember("month index", positions))
 
 
 def coverage(dataset: Dataset) -> pd.DataFrame:
@@ -75,9 +86,10 @@ def coverage(dataset: Dataset) -> pd.DataFrame:
 
 
 def years_covered(dataset: Dataset) -> float:
+    """How long the selected records run, in years, less any gaps."""
     months = coverage(dataset)
     if not months["days"].any():
-        raise UnsupportedError("The records do not cover this period, so there is no yearly rate.")
+        raise UnsupportedError(t"The records do not cover this period, so there is no yearly rate.")
     return float((months["days"] / (365 + months.index.is_leap_year)).sum())
 
 
@@ -95,7 +107,7 @@ def comparable(dataset: Dataset) -> tuple[Span, Span]:
     if half := len(run) // 2:
         return Span(run[-2 * half], run[-half - 1]), Span(run[-half], run[-1])
     raise UnsupportedError(
-        "A comparison needs two whole months of records. Incomplete periods are not compared."
+        t"A comparison needs two whole months of records. Incomplete periods are not compared."
     )
 
 
@@ -115,14 +127,13 @@ def within(dataset: Dataset, span: Span) -> np.ndarray:
     """Which records fall in a span that the dataset covers in full."""
     months = coverage(dataset.whole)
     if span.first > span.last or not months["whole"].reindex(span.months, fill_value=False).all():
-        raise UnsupportedError(f"The records do not cover all of {span}. Incomplete periods are not compared.")
+        raise UnsupportedError(t"The records do not cover all of {span}. Incomplete periods are not compared.")
     return np.append(months.index.isin(span.months), False)[month_index(dataset)]
 
 
 def at_any_time(dataset: Dataset) -> Dataset:
     """The selection without its period."""
-    values = {label: each for label, each in dataset.selection.values.items() if label != YEAR}
-    return dataset.select(dataset.selection.but(start=None, end=None, values=values))
+    return dataset.select(dataset.selection.without(YEAR).but(start=None, end=None))
 
 
 def _covered(whole: Dataset) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from core.analysis.association import association, strongest_fields
-from core.records.dataset import CRASH_KEY, DISTRICT, Dataset
+from core.records.dataset import Dataset
+from core.records.ids import CRASH_KEY, DISTRICT
 
 # Just enough to keep an empty cell finite, and a weak prior for the many small districts.
 _RIDGE, _DISTRICT_RIDGE = 0.01, 0.5
@@ -33,12 +34,12 @@ def controls(
     """The fields most associated with the outcome, less near-duplicates, as far as ten events a term allow."""
     room = min(outcome.sum(), (~outcome).sum()) / 10
     chosen = [first] if first else []
-    for label in strongest_fields(dataset, outcome).index:
-        terms = len(dataset.banded(label).categories) - 1
-        free = label not in (*chosen, *(without or ())) and len(chosen) < _MOST_FIELDS
+    for field in strongest_fields(dataset, outcome).index:
+        terms = len(dataset.coded(field).categories) - 1
+        free = field not in (*chosen, *(without or ())) and len(chosen) < _MOST_FIELDS
         fits = free and (terms <= room or not chosen)
-        if fits and all(association(dataset, label, other) < _REDUNDANT for other in chosen):
-            chosen.append(label)
+        if fits and all(association(dataset, field, other) < _REDUNDANT for other in chosen):
+            chosen.append(field)
             room -= terms
     return chosen
 
@@ -60,21 +61,18 @@ def regress(
         fields = {DISTRICT: dataset[DISTRICT].array} | fields
     columns = [np.zeros(len(outcome), np.int32)]
     terms: list[tuple[object, ...]] = [("", None, None, len(outcome), outcome.sum(), True)]
-    for label, values in fields.items():
+    for field, values in fields.items():
         codes, names = values.codes + np.int32(1), [None, *values.categories]
         records, events = (np.bincount(codes, weights, len(names)) for weights in (None, outcome))
-        base = (
-            names.index(references[label])
-            if references and label in references
-            else int(records[1:].argmax()) + 1
-        )
+        reference = (references or {}).get(field)
+        base = int(records[1:].argmax()) + 1 if reference is None else names.index(reference)
         kept = [at for at in np.flatnonzero(records) if at != base]
         enough = np.minimum(events, records - events) >= FEWEST_EACH_WAY
         lookup = np.full(len(names), -1, np.int32)
         lookup[kept] = len(terms) + np.arange(len(kept))
         columns.append(lookup[codes])
         terms += [
-            (label, names[at], names[base], records[at], events[at], enough[at] & enough[base]) for at in kept
+            (field, names[at], names[base], records[at], events[at], enough[at] & enough[base]) for at in kept
         ]
     table = pd.DataFrame(terms, columns=["field", "value", "reference", "records", "events", "enough"])
     cells = np.column_stack(columns)
@@ -100,11 +98,9 @@ def _newton(
     design: sparse.csr_array, outcome: np.ndarray, ridge: np.ndarray, offset: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     # A tenth of the records gives a start from which all of them need only a few steps.
-    effects = (
-        _newton(design[::10], outcome[::10], ridge + 0.5, offset[::10])[0]
-        if len(outcome) > 20_000
-        else np.zeros(len(ridge))
-    )
+    effects = np.zeros(len(ridge))
+    if len(outcome) > 20_000:
+        effects = _newton(design[::10], outcome[::10], ridge + 0.5, offset[::10])[0]
     across = design.T.tocsr()
 
     def loss(trial: np.ndarray) -> float:

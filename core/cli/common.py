@@ -12,8 +12,9 @@ import pandas as pd
 from pydantic_core import to_json
 
 from core.errors import InputError, require_choice
+from core.language import figure, say
 from core.records.dataset import Dataset, Selection
-from core.text import figure, name_key, value_key
+from core.text import name_key
 from core.workspace.storage import saving, write_atomically
 
 Options = argparse.Namespace
@@ -23,7 +24,7 @@ type Result = tuple[dict[str, Any], str]
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+        raise InputError(t"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
 def command(
@@ -41,6 +42,8 @@ def command(
 
 
 def separated(kind: Callable[[str], Any] = str) -> Callable[[str], tuple[Any, ...]]:
+    """A reader of values parted by commas."""
+
     def values(text: str) -> tuple[Any, ...]:
         return tuple(kind(part.strip()) for part in text.split(",") if part.strip())
 
@@ -48,11 +51,13 @@ def separated(kind: Callable[[str], Any] = str) -> Callable[[str], tuple[Any, ..
 
 
 def pair(text: str) -> tuple[str, str]:
+    """`NAME=VALUE` as both."""
     name, value = text.split("=", 1)
     return name.strip(), value.strip()
 
 
 def given(options: Options, names: Iterable[str]) -> dict[str, Any]:
+    """Those of some options that were typed."""
     return {name: getattr(options, name) for name in names if getattr(options, name, None) is not None}
 
 
@@ -60,6 +65,7 @@ SPELLINGS = ("date_order", "decimal")
 
 
 def add_spellings(parser: argparse.ArgumentParser) -> None:
+    """The options that settle an ambiguous file."""
     group = parser.add_argument_group("for files that do not settle it")
     group.add_argument("--dates", dest="date_order", choices=("day-first", "month-first"))
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK")
@@ -67,59 +73,66 @@ def add_spellings(parser: argparse.ArgumentParser) -> None:
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
+    """The options that select records."""
     group = parser.add_argument_group("selection")
     group.add_argument("--from", dest="start", type=date.fromisoformat, metavar="YYYY-MM-DD")
     group.add_argument("--to", dest="end", type=date.fromisoformat, metavar="YYYY-MM-DD")
     group.add_argument(
         "--where", type=pair, action="append", default=[], metavar="FIELD=VALUE", help="may be repeated"
     )
-    group.add_argument("--road-user", type=str.capitalize, help="pedestrian, cyclist or motorcyclist")
+    group.add_argument("--road-user", help="pedestrian, cyclist or motorcyclist")
 
 
 def field_named(dataset: Dataset, name: str) -> str:
-    """A field's label, from its label or its source column, in any case."""
-    fields = (*dataset.about.fields, *dataset.about.person_fields)
-    labels = {name_key(spelling): field.label for field in fields for spelling in (field.name, field.label)}
-    require_choice("field", labels.get(name_key(name), name), dict.fromkeys(labels.values()))
-    return labels[name_key(name)]
+    """A field's id, from that, its label or its source column, in any case."""
+    fields, glossary = (*dataset.about.fields, *dataset.about.person_fields), dataset.glossary
+    ids = {name_key(each): f.id for f in fields for each in (f.name(glossary), glossary.label(f.id), f.id)}
+    if name_key(name) not in ids:
+        require_choice(t"field", name, dict.fromkeys(map(glossary.label, ids.values())))
+    return ids[name_key(name)]
 
 
 def selection(options: Options, dataset: Dataset) -> Selection:
+    """What those options ask for, refused if a field or value is mistyped."""
     values: dict[str, tuple[str, ...]] = {}
     for name, typed in options.where:
-        label = field_named(dataset, name)
-        known = {value_key(value): value for value in dataset.banded(label).categories}
-        require_choice(f"“{label}” value", known.get(value_key(typed), typed), known.values())
-        values[label] = (*values.get(label, ()), known[value_key(typed)])
+        field = field_named(dataset, name)
+        (value,), labels = dataset.values_named(field, [typed]), dataset.labels(field)
+        require_choice(t"“{dataset.label(field)}” value", value, labels, labels.values())
+        values[field] = (*values.get(field, ()), value)
     return Selection(start=options.start, end=options.end, values=values, road_user=options.road_user)
 
 
 def output_path(text: str, kinds: Iterable[str], inputs: Iterable[str] = ()) -> tuple[Path, str]:
     """Checked before the work is done, with its file type."""
     path = Path(text)
-    require_choice("file type", path.suffix.lower()[1:], kinds)
+    require_choice(t"file type", path.suffix.lower()[1:], kinds)
     if not path.absolute().parent.is_dir():
-        raise InputError(f"There is no folder “{path.parent}”.")
+        raise InputError(t"There is no folder “{path.parent}”.")
     if path.resolve() in [Path(each).resolve() for each in inputs]:
-        raise InputError(f"“{path}” is one of the input files. Choose another name for the output.")
+        raise InputError(t"“{path}” is one of the input files. Choose another name for the output.")
     return path, path.suffix.lower()[1:]
 
 
 def write(path: Path, data: bytes, **more: Any) -> Result:
+    """Save a command's output whole or not at all."""
     with saving(path.name):
         write_atomically(path, data)
-    return {"output": str(path), **more}, f"Wrote {path}"
+    return {"output": str(path), **more}, say(t"Wrote {path}")
 
 
 def as_text(table: pd.DataFrame) -> str:
+    """A table for a terminal."""
     return table.to_string(index=False, na_rep="", float_format=figure) if len(table) else ""
 
 
 def warn(text: str) -> None:
+    """Print beside the result, not in it."""
     print(text, file=sys.stderr)
 
 
 def print_result(data: dict[str, Any], text: str, *, as_json: bool) -> None:
+    """Print one form of a result."""
     if as_json:
         print(json.dumps(json.loads(to_json(data, inf_nan_mode="null", fallback=lambda number: number.item()))))
     elif text:

@@ -20,17 +20,19 @@ from core.cli.common import (
 )
 from core.errors import InputError, require_choice
 from core.geography.districts import read_boundaries
-from core.records import summary
-from core.records.dataset import DATE, Dataset
+from core.language import Text, figure, listing, say
+from core.records.dataset import Dataset, summary
+from core.records.guess.levels import parse_levels
+from core.records.ids import DATE
 from core.records.importing import draft
-from core.records.profile import ROLES, Mapping
-from core.records.reading import read_files
-from core.records.severity import parse_levels
-from core.text import listing
+from core.records.profiles import ROLES, Mapping
+from core.records.read import read_files
+from core.workspace.storage import KINDS
 from core.workspace.workspace import Workspace
 
 
 def add_commands(commands: Any) -> None:
+    """Register this module's commands."""
     parser = command(commands, "import", import_files, "FILE...")
     add = parser.add_argument
     add("--name", required=True)
@@ -46,14 +48,8 @@ def add_commands(commands: Any) -> None:
     add("--crs", type=epsg, metavar="EPSG")
     add("--country", type=str.upper, metavar="XX")
     add_spellings(parser)
-    add(
-        "--column",
-        type=pair,
-        action="append",
-        default=[],
-        metavar="ROLE=COL",
-        help=f"roles: {', '.join(ROLES)}",
-    )
+    roles = f"roles: {', '.join(ROLES)}"
+    add("--column", type=pair, action="append", default=[], metavar="ROLE=COL", help=roles)
     add("--leave-out", action="append", metavar="COL")
     add("--keep", action="append", metavar="COL", help="use a column that looks like an outcome or an id")
     add("--replace", action="store_true", help="overwrite a dataset of this name")
@@ -67,13 +63,14 @@ def add_commands(commands: Any) -> None:
 
 
 def epsg(text: str) -> int:
+    """A grid's code, with or without `EPSG:`."""
     return int(text.upper().removeprefix("EPSG:"))
 
 
 def import_files(options: Options) -> Result:
     """Import crash files as a dataset."""
     for role, _ in options.column:
-        require_choice("role", role, ROLES)
+        require_choice(t"role", role, ROLES)
     chosen = given(options, Mapping.model_fields) | {role: column or None for role, column in options.column}
     workspace = Workspace()
     boundaries = read_boundaries(options.boundaries) if options.boundaries else None
@@ -100,7 +97,7 @@ def exposure(options: Options) -> Result:
     return {
         "districts": len(table),
         "kinds": list(table),
-    }, f"Stored {listing(table)} for {len(table)} districts."
+    }, say(t"Stored {table.columns:and} for {table:district}.")
 
 
 def list_all(options: Options) -> Result:
@@ -118,32 +115,30 @@ def list_all(options: Options) -> Result:
 
 def delete(options: Options) -> Result:
     """Delete a dataset, model, comparison or report."""
-    require_choice("kind of thing", options.kind, ("dataset", "model", "comparison", "report"))
+    require_choice(t"kind of thing", options.kind, KINDS)
     workspace = Workspace()
     dependents = workspace.dependents(options.kind, options.name)
-    question = f"Delete the {options.kind} “{options.name}”?" + (
-        f" It is used by {listing(dependents)}." if dependents else ""
-    )
+    used = t" It is used by {dependents:and}." if dependents else ""
+    question = say(t"Delete the {options.kind:phrase} “{options.name}”?{used}")
     if not (options.yes or (sys.stdin.isatty() and input(f"{question} [y/N] ").lower().startswith("y"))):
-        raise InputError(f"{question} Nothing was deleted: add --yes to confirm.")
+        raise InputError(t"{question} Nothing was deleted: add --yes to confirm.")
     workspace.delete(options.kind, options.name)
-    return {"deleted": options.name, "dependents": dependents}, f"Deleted “{options.name}”."
+    return {"deleted": options.name, "dependents": dependents}, say(t"Deleted “{options.name}”.")
 
 
 def _described(dataset: Dataset) -> Result:
     found = summary.describe(dataset)
-    undated = "Dated by month alone" if DATE in dataset else "No dates"
-    lines = [
-        f"{dataset.source}: {dataset.size}",
-        *(
-            f"{key.capitalize()}: " + ", ".join(f"{name} {n:,}" for name, n in found[key].items())
-            for key in ("severity", "context")
-        ),
-        f"Dates: {found['first_date']} to {found['last_date']}" if found["first_date"] else undated,
-        f"With coordinates: {found['located']:,}; in no mapped district: {found['unplaced']:,}",
-        f"Features: {listing(found['features'], most=500)}",
-        as_text(pd.DataFrame(found["excluded"].items(), columns=["Not a feature", "Why"])),
+    levels, roads = (
+        ", ".join(f"{name} {figure(n)}" for name, n in found[key].items()) for key in ("severity", "context")
+    )
+    first, last, located, unplaced, features = map(
+        found.get, ("first_date", "last_date", "located", "unplaced", "features")
+    )
+    lines: list[Text] = [
+        t"{dataset.source}: {dataset.size}\nSeverity: {levels}\nContext: {roads}",
+        t"Dates: {first} to {last}" if first else t"Dated by month alone" if DATE in dataset else t"No dates",
+        t"With coordinates: {located}; in no mapped district: {unplaced}\nFeatures: {features:and 500}",
+        as_text(pd.DataFrame(found["excluded"].items(), columns=[say(t"Not a feature"), say(t"Why")])),
         as_text(dataset.about.receipt.lines()),
-        *found["notes"],
     ]
-    return found, "\n".join(lines)
+    return found, "\n".join(map(say, [*lines, *found["notes"]]))

@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from core import __version__
+from core.base import __version__
 from core.cli import data, models, results, serve
 from core.cli.common import Parser, print_result
 from core.errors import RoadlensError
 
 
 def parser() -> argparse.ArgumentParser:
+    """Every command and option."""
     top = Parser(prog="roadlens", description="Map road crashes, model their severity and explain it.")
     top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(metavar="COMMAND")
@@ -21,6 +22,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0].startswith(("--port", "--host", "--sign-in")):
         words.insert(0, "serve")

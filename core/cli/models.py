@@ -9,8 +9,9 @@ from core.cli import common
 from core.cli.common import Options, Result, add_selection, as_text, command, given, separated
 from core.errors import require_choice
 from core.exhibits.catalogue import make
-from core.exhibits.exhibit import Sources
+from core.exhibits.exhibit import Sources, headed
 from core.explain import attribution, scoring
+from core.language import say
 from core.modelling import training
 from core.modelling.balancing import STRATEGIES
 from core.modelling.comparison import Plan
@@ -19,15 +20,16 @@ from core.modelling.model import Model
 from core.modelling.ranking import SELECTORS
 from core.modelling.recipe import TARGETS, VALIDATIONS, Recipe
 from core.modelling.studies import STUDIES
-from core.records.dataset import CONTEXT, Dataset
-from core.records.people import UNITS
-from core.records.reading import read_files
+from core.records.dataset import UNITS, Dataset
+from core.records.ids import CONTEXT
+from core.records.read import read_files
 from core.reports.tables import to_csv
 from core.workspace import formats, running
 from core.workspace.workspace import Workspace
 
 
 def add_commands(commands: Any) -> None:
+    """Register this module's commands."""
     parser = command(commands, "train", train, "DATASET")
     add = parser.add_argument
     add("--name", required=True)
@@ -85,6 +87,7 @@ def _add_recipe(parser: argparse.ArgumentParser) -> None:
 
 
 def positive(text: str) -> int:
+    """A whole number from 1."""
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
@@ -103,12 +106,12 @@ def train(options: Options) -> Result:
         "name": options.name,
         "metrics": outcome.scores.metrics,
         "intervals": {name: outcome.scores.interval(name) for name in outcome.scores.metrics},
-        "levels": outcome.scores.per_level(model.scale.levels).rename(columns=str.lower).to_dict("records"),
+        "levels": outcome.scores.per_level(model.scale.names).to_dict("records"),
         "confusion": outcome.scores.confusion,
-        "features": [field.name for field in model.card.fields],
+        "features": [field.name(model.glossary) for field in model.card.fields],
     }
     shown = make("scores", Sources(dataset, model))
-    return found, f"{shown.title}.\n{as_text(shown.table.drop(columns='Meaning'))}\n{shown.caption}"
+    return found, f"{shown.title}.\n{as_text(shown.table.iloc[:, :-1])}\n{shown.caption}"
 
 
 def compare(options: Options) -> Result:
@@ -116,7 +119,7 @@ def compare(options: Options) -> Result:
     workspace = Workspace()
     dataset, plan = workspace.dataset(options.dataset), Plan()
     if options.study:
-        require_choice("study", options.study, STUDIES)
+        require_choice(t"study", options.study, STUDIES)
         plan = STUDIES[options.study].plan_for(dataset)
     plan = plan.but(**given(options, Plan.model_fields), recipe=_recipe(options, dataset, plan.recipe))
     job = running.new_comparison(workspace, dataset, plan, options.name, options.scheduler)
@@ -131,11 +134,8 @@ def compare(options: Options) -> Result:
     comparison = jobs.comparison(job.name)
     advice = comparison.recommendation()
     table = make("comparison-table", Sources(dataset, chosen_comparison=comparison)).table
-    return {
-        "name": job.name,
-        "rows": comparison.rows(),
-        "recommendation": advice,
-    }, f"{as_text(table)}\n{advice}"
+    found = {"name": job.name, "rows": comparison.rows(), "recommendation": advice}
+    return found, f"{as_text(table)}\n{advice}"
 
 
 def explain(options: Options) -> Result:
@@ -145,8 +145,9 @@ def explain(options: Options) -> Result:
     dataset = workspace.dataset(options.dataset or model.card.dataset)
     records = dataset.select(common.selection(options, dataset))
     found = attribution.explain(model, records, outcome=options.outcome, split=options.split, rows=options.rows)
-    heading = f"Mean |SHAP|, {found.attribution.unit}, on {len(found.side):,} records of {dataset.source}"
-    return found.summary(), f"{heading}\n{as_text(found.importance().round(4).reset_index(names='Field'))}"
+    heading = say(t"Mean |SHAP|, {found.attribution.unit}, on {len(found.records)} records of {dataset.source}")
+    table = headed(found.importance().round(4), t"Field")
+    return found.summary(), f"{heading}\n{as_text(table)}"
 
 
 def score(options: Options) -> Result:
@@ -154,12 +155,8 @@ def score(options: Options) -> Result:
     path, _ = common.output_path(options.output, ["csv"], options.file)
     workspace = Workspace()
     model = _model(workspace, options.model)
-    found = scoring.score_files(
-        model,
-        read_files(options.file, encoding=options.encoding),
-        boundaries=workspace.boundaries_for(model),
-        **given(options, common.SPELLINGS),
-    )
+    contents, spellings = read_files(options.file, encoding=options.encoding), given(options, common.SPELLINGS)
+    found = scoring.score_files(model, contents, boundaries=workspace.boundaries_for(model), **spellings)
     for warning in found.warnings():
         common.warn(warning)
     return common.write(
@@ -176,15 +173,15 @@ def save_model(options: Options) -> Result:
 def load_model(options: Options) -> Result:
     """Put a model file in the workspace."""
     model = Workspace().load_model_file(options.file, options.name)
-    return {"name": model.name}, f"Loaded “{model.name}”."
+    return {"name": model.name}, say(t"Loaded “{model.name}”.")
 
 
 def run_job(options: Options) -> Result:
     """Run or resume a stored training or comparison, as the dashboard does."""
     workspace = Workspace()
-    require_choice("kind of job", options.kind, workspace.jobs)
+    require_choice(t"kind of job", options.kind, workspace.jobs)
     running.run(workspace, options.kind, options.name)
-    return {"name": options.name}, "Finished."
+    return {"name": options.name}, say(t"Finished.")
 
 
 def _recipe(options: Options, dataset: Dataset, start: Recipe) -> Recipe:

@@ -5,6 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from core.analysis import districts
+from core.analysis.exposure import EXPOSURES
+from core.analysis.measures import MEASURES
+from core.analysis.rates import PER
 from core.cli import common
 from core.cli.common import Options, Result, add_selection, as_text, command, pair
 from core.exhibits.catalogue import EXHIBITS, Request
@@ -15,9 +18,10 @@ from core.workspace.workspace import Workspace
 
 
 def add_commands(commands: Any) -> None:
+    """Register this module's commands."""
     parser = command(commands, "density", density, "DATASET")
-    parser.add_argument("--measure", default="crashes", help=", ".join([*districts.COUNTS, *districts.RATIOS]))
-    parser.add_argument("--per", default="km2", help=", ".join([*districts.PER, *districts.EXPOSURES]))
+    parser.add_argument("--measure", default="crashes", help=", ".join(MEASURES))
+    parser.add_argument("--per", default="km2", help=", ".join([*PER, *EXPOSURES]))
     add_selection(parser)
 
     parser = command(commands, "show", show, "DATASET", "EXHIBIT")
@@ -58,12 +62,8 @@ def show(options: Options) -> Result:
     shown = workspace.exhibit(options.dataset, request.but(model=options.model, comparison=options.comparison))
     if target:
         return common.write(target[0], export_exhibit(shown, dataset, target[1], options.size))
-    found = {
-        "title": shown.title,
-        "caption": shown.caption,
-        "findings": shown.findings,
-        "rows": shown.table.to_dict("records"),
-    }
+    rows = shown.table.to_dict("records")
+    found = {"title": shown.title, "caption": shown.caption, "findings": shown.findings, "rows": rows}
     return found, "\n".join(
         [shown.title, as_text(shown.table), *shown.findings, shown.caption, shown.note]
     ).strip()

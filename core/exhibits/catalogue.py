@@ -7,23 +7,14 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from core.base import Spec
 from core.errors import InputError, require_choice
-from core.exhibits import (
-    comparisons,
-    dependence,
-    districts,
-    explanations,
-    factors,
-    hotspots,
-    odds,
-    one_district,
-    overview,
-    performance,
-    whatif,
-)
 from core.exhibits.exhibit import Exhibit, Sources
+from core.exhibits.files import receipt
+from core.exhibits.happened import overview
+from core.exhibits.where import districts, hotspots, one_district
+from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
 from core.records.dataset import Selection
+from core.spec import Spec
 
 EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "change": overview.change,
@@ -32,9 +23,9 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "timing": overview.timing,
     "week": overview.week,
     "crosstab": overview.crosstab,
-    "receipt": overview.receipt,
-    "fields": overview.fields,
-    "excluded": overview.excluded,
+    "receipt": receipt.receipt,
+    "fields": receipt.fields,
+    "excluded": receipt.excluded,
     "district-map": districts.district_map,
     "ranking": districts.ranking,
     "funnel": districts.funnel,
@@ -84,16 +75,25 @@ class Request(Spec):
 
 
 def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:
-    require_choice("exhibit", name, EXHIBITS)
+    """One of the `EXHIBITS`: a title, a figure, its table and a caption. Units are in the table's headings.
+
+    >>> core.make("severity", core.Sources(core.sample())).title
+    '27.2% of urban crashes and 52.2% of rural crashes were severe'
+    """
+    require_choice(t"exhibit", name, EXHIBITS)
     wanted = _parameters(name)
     for key in parameters:
-        require_choice(f"“{name}” setting", key, wanted)
+        require_choice(t"“{name}” setting", key, wanted)
     if lacking := [key for key, (_, needed) in wanted.items() if needed and key not in parameters]:
-        raise InputError(f"The exhibit “{name}” needs the setting “{lacking[0]}”.")
+        raise InputError(t"The exhibit “{name}” needs the setting “{lacking[0]}”.")
     try:
-        checked = {key: wanted[key][0].validate_python(value) for key, value in parameters.items()}
+        checked = {
+            key: wanted[key][0].validate_python(value, context=sources.dataset.glossary)
+            for key, value in parameters.items()
+        }
     except ValidationError as error:
-        raise InputError(f"“{error.errors()[0]['input']}” will not do as a setting of “{name}”.") from error
+        given = str(error.errors()[0]["input"])
+        raise InputError(t"“{given}” will not do as a setting of “{name}”.") from error
     return EXHIBITS[name](sources, **checked)
 
 
@@ -103,7 +103,7 @@ def _parameters(name: str) -> dict[str, tuple[TypeAdapter[Any], bool]]:
     found: dict[str, tuple[TypeAdapter[Any], bool]] = {}
     for each in list(inspect.signature(EXHIBITS[name]).parameters.values())[1:]:
         if each.kind is each.VAR_KEYWORD:
-            shared = get_type_hints(get_args(each.annotation)[0])
+            shared = get_type_hints(get_args(each.annotation)[0], include_extras=True)
             found |= {key: (TypeAdapter(kind), False) for key, kind in shared.items()}
         else:
             found[each.name] = TypeAdapter(each.annotation), each.default is each.empty

@@ -1,51 +1,69 @@
 """The Exhibit: a title that states the finding, a figure, the table behind it and a caption."""
 
+import copy
 import html
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from core.analysis.zones import Zones
 from core.errors import UnsupportedError
-from core.exhibits.charts import Figure
-from core.exhibits.mapview import MapView, print_map
+from core.exhibits.draw.charts import Figure
+from core.exhibits.draw.mapview import MapView
+from core.exhibits.draw.printmap import print_map
+from core.language import Text, figure, number, say, significant
+from core.language.formats import decimals
 from core.modelling.comparison import Comparison
 from core.modelling.model import Model
-from core.records.dataset import CONTEXT, Dataset, Scale
-from core.text import figure, significant
+from core.records.dataset import Dataset, Scale
+from core.records.ids import CONTEXT, SEVERE
+
+INTERVAL = {"low": t"95% low", "high": t"95% high"}
 
 
-@dataclass(frozen=True, eq=False)
 class Exhibit:
-    """All its text is plain. Whoever shows it escapes it."""
+    """All its text is plain, and in the language spoken when it was made. Whoever shows it escapes it.
 
-    title: str
-    rows: pd.DataFrame
-    caption: str
-    chart: Figure | None = None
-    map: MapView | None = None
-    note: str = ""
-    """How to read it, in a sentence or two."""
-    findings: tuple[str, ...] = ()
+    `note` says how to read it. With `zones`, the rows are indexed by zone and can be saved as a map layer.
+    """
+
+    def __init__(
+        self,
+        title: Text,
+        rows: pd.DataFrame,
+        caption: str,
+        drawing: Figure | MapView | None = None,
+        *note: Text | None,
+        findings: Iterable[Text] = (),
+        zones: Zones | None = None,
+    ) -> None:
+        self.title, self.rows, self.caption, self.zones = say(title), rows, caption, zones
+        self.chart = drawing if isinstance(drawing, dict) else None
+        self.map = drawing if isinstance(drawing, MapView) else None
+        self.note, self.findings = " ".join(map(say, filter(None, note))), tuple(map(say, findings))
+
+    def titled(self, title: str) -> Exhibit:
+        other = copy.copy(self)
+        other.title = title
+        return other
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """The rows with numbers rounded once, so that pages, files and reports give the same figures."""
         table = self.rows.reset_index(drop=True).rename_axis(columns=None)
-        rounded = {name: significant(cells) for name, cells in table.select_dtypes(float).items()}
-        flags = {
-            name: cells.map({True: "Yes", False: "No"}) for name, cells in table.select_dtypes(bool).items()
-        }
-        return table.assign(**rounded, **flags)
+        words = {True: say(t"Yes"), False: say(t"No")}
+        cut = {name: cells.map(significant).astype(float) for name, cells in table.select_dtypes(float).items()}
+        return table.assign(
+            **cut, **{name: cells.map(words) for name, cells in table.select_dtypes(bool).items()}
+        )
 
     def cells(self, most: int) -> list[list[str]]:
         """The first rows of the table as text."""
-        return [
-            list(row)
-            for row in zip(*(_texts(cells) for _, cells in self.table.head(most).items()), strict=True)
-        ]
+        return list(map(list, zip(*(_texts(cells) for _, cells in self.table.head(most).items()), strict=True)))
 
     @property
     def has_figure(self) -> bool:
@@ -59,7 +77,11 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Sources:
-    """What exhibits are made from. `dataset` has the selection applied."""
+    """What exhibits are made from. `dataset` has the selection applied.
+
+    >>> core.Sources(core.sample().select(core.Selection(road_user="cyclist"))).dataset.size
+    '10,191 crashes'
+    """
 
     dataset: Dataset
     chosen_model: Model | None = None
@@ -68,60 +90,61 @@ class Sources:
     @property
     def model(self) -> Model:
         if self.chosen_model is None:
-            raise UnsupportedError("This needs a trained model.")
+            raise UnsupportedError(t"This needs a trained model.")
         return self.chosen_model
 
     @property
     def comparison(self) -> Comparison:
         if self.chosen_comparison is None:
-            raise UnsupportedError("This needs a comparison of balancing strategies.")
+            raise UnsupportedError(t"This needs a comparison of balancing strategies.")
         return self.chosen_comparison
 
 
-def caption(dataset: Dataset, n: str | None = None, *more: str, scale: Scale | None = None) -> str:
-    profile, scale = dataset.about.profile, scale or dataset.scale
-    parts = [
-        f"Source: {dataset.source}",
-        f"Selection: {dataset.selection.describe()}",
-        f"n = {n or dataset.size}",
-    ]
-    if len(scale.levels) > 1:
-        parts.append(f"Severe means {scale.severe_meaning}")
-    if profile.urban_up_to and CONTEXT in dataset:
-        parts.append(f"Urban is a proxy: a speed limit up to {profile.urban_up_to:g}")
-    return ". ".join([*parts, *filter(None, more)]) + "."
+def caption(dataset: Dataset, n: Text | None = None, *more: Text | None, scale: Scale | None = None) -> str:
+    """Where the figures come from. `n` replaces the number selected, and `more` are further sentences."""
+    limit = dataset.about.profile.urban_up_to if CONTEXT in dataset else None
+    proxy = t"Urban is a proxy: a speed limit up to {limit}" if limit else None
+    selection = dataset.selection.describe(dataset.glossary)
+    return caption_of(dataset.source, selection, n or dataset.size, scale or dataset.scale, proxy, *more)
 
 
-def model_caption(model: Model, dataset: Dataset, n: str | None = None) -> str:
-    trained = "" if model.card.source == dataset.source else f", trained on {model.card.source}"
-    scale = None if model.card.recipe.target == "severe" else model.scale
-    return caption(dataset, n, f"Model: {model.description}{trained}", scale=scale)
+def caption_of(source: str, selection: str, n: Text, scale: Scale | None, *more: Text | None) -> str:
+    """The same, for records that are not at hand."""
+    severe = t"Severe means {scale.severe_meaning}" if scale and scale.levels[1:] else None
+    parts = t"Source: {source}", t"Selection: {selection}", t"n = {n}", severe, *more
+    return " ".join(f"{say(part)}." for part in parts if part)
 
 
-def with_interval(table: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
-    """Some columns under plain headings, with `low` and `high` named as an interval."""
-    names = {name: heading or {"low": "95% low", "high": "95% high"}[name] for name, heading in columns.items()}
-    return table[list(names)].rename(columns=names)
+def model_caption(model: Model, dataset: Dataset, n: Text | None = None) -> str:
+    """A caption that names the model too."""
+    name, source = model.description, model.card.source
+    about = t"Model: {name}" if source == dataset.source else t"Model: {name}, trained on {source}"
+    return caption(dataset, n, about, scale=None if model.card.recipe.target == SEVERE else model.scale)
+
+
+def headed(table: pd.DataFrame, first: Text | None = None, /, **headings: Any) -> pd.DataFrame:
+    """A table to show: its index under the heading `first`, then the columns named, or else all of them."""
+    shown = table[list(headings)].set_axis(list(map(say, headings.values())), axis=1) if headings else table
+    shown = shown.loc[:, ~shown.columns.duplicated()]
+    if first:
+        # A value may have the name of its own field.
+        shown = shown.rename(columns={say(first): f"{say(first)} "})
+        shown.insert(0, say(first), table.index)
+    return shown
 
 
 def p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    """A p-value to three places."""
+    return f"< {figure(0.001)}" if p < 0.001 else number(p, ".3f")
 
 
 def _texts(cells: pd.Series) -> list[str]:
     """Numbers of like size get the same number of decimals, so that they line up."""
-    texts = ["" if pd.isna(cell) else cell if isinstance(cell, str) else figure(cell) for cell in cells]
-    if cells.dtype.kind != "f":
-        return texts
-    decimals = max((len(text.partition(".")[2]) for text in texts), default=0)
-    alike = len({len(text.partition(".")[0].lstrip("-")) for text in texts if text}) == 1 or (
-        decimals == 1 and cells.abs().max() < 1000
-    )
-    return (
-        [text and f"{cell:,.{decimals}f}" for text, cell in zip(texts, cells, strict=True)]
-        if alike and decimals <= 3
-        else texts
-    )
+    known = cells.dropna().abs().tolist() if cells.dtype.kind == "f" else []
+    places, sizes = max(map(decimals, known), default=0), {len(str(int(each))) for each in known}
+    alike = places <= 3 and (len(sizes) == 1 or (places == 1 and max(known) < 1000))
+    shown = partial(number, style=f".{places}f") if alike else figure
+    return ["" if pd.isna(cell) else cell if isinstance(cell, str) else shown(cell) for cell in cells]
 
 
 def literal(spec: Any) -> Any:

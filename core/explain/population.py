@@ -4,29 +4,37 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from core.analysis.groups import EVERYTHING, UNKNOWN, two_groups
 from core.analysis.intervals import Z
 from core.analysis.regression import controls, regress
-from core.analysis.sides import sides
-from core.base import Spec
 from core.errors import InputError, UnsupportedError, require_choice
-from core.explain.case import as_frame, choices, shown
+from core.explain.case import as_frame, choices
+from core.language import say
 from core.modelling.model import Model
-from core.records.dataset import CONTEXT, DISTRICT, Dataset
-from core.text import listing, lower_first
+from core.records.dataset import Dataset, Glossary
+from core.records.ids import CONTEXT, DISTRICT, SEVERE, FieldId, value_ids
+from core.spec import Spec
 
-_CHANGED, _TARGET = "changed records", "records like the target"
+_CHANGED, _TARGET = "<changed>", "<target>"
 
 
 class Change(Spec):
-    field: str
+    field: FieldId
     old: tuple[str | float, ...]
     new: str | float
 
-    def describe(self) -> str:
-        return (
-            f"{lower_first(self.field)} were {shown(self.new)} instead of "
-            f"{listing(map(shown, self.old), last='or', most=3)}"
-        )
+    def on(self, model: Model, dataset: Dataset) -> Change:
+        """With its values as the model has them: numbers, or ids."""
+        known, given = choices(model, dataset, self.field), (*self.old, self.new)
+        *old, new = value_ids(map(str, given), map(str, known))
+        if any(each.number for each in model.card.fields if each.id == self.field):
+            *old, new = as_frame(model, [{self.field: value} for value in given])[self.field]
+        return self.but(old=old, new=new)
+
+    def describe(self, glossary: Glossary) -> str:
+        label, new = glossary.label(self.field), glossary.value(self.field, self.new)
+        old = [glossary.value(self.field, each) for each in self.old]
+        return say(t"{label:lower} were {new} instead of {old:or 3}")
 
 
 def expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataFrame:
@@ -35,13 +43,7 @@ def expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataFr
     A model shrinks effects towards zero, and has no standard error. So an adjusted regression on the same
     records, starting from the model's predictions, adds what it missed and gives the error.
     """
-    require_choice("field", change.field, model.labels)
-    if any(each.number for each in model.card.fields if each.label == change.field):
-        old, new = (
-            as_frame(model, [{change.field: value} for value in each])[change.field]
-            for each in (change.old, [change.new])
-        )
-        change = change.but(old=old.tolist(), new=new[0])
+    change = change.on(model, dataset)
     return dataset.remember(("change", model, change), lambda: _expected_change(model, dataset, change))
 
 
@@ -57,20 +59,21 @@ def summed(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataFrame:
-    require_choice("value", change.new, choices(model, dataset, change.field))
+    known = choices(model, dataset, change.field)
+    require_choice(t"value", change.new, known, (model.glossary.value(change.field, each) for each in known))
     if change.new in change.old:
-        raise InputError("The new value is among those to be changed. Choose another.")
+        raise InputError(t"The new value is among those to be changed. Choose another.")
     records = model.records(dataset)
     changed = _holds(records, change.field, change.old)
     if not changed.any():
-        raise UnsupportedError(f"No selected {records.unit} has the values to be changed.")
+        raise UnsupportedError(t"No selected {records.unit:one} has the values to be changed.")
     frame = model.frame(records)
     now = model.probabilities(frame)
     then = model.probabilities(frame[changed].assign(**{change.field: change.new}))
-    side = sides(records, None if change.field == CONTEXT else CONTEXT)
-    context = np.array([*side.categories, "Unknown"], object)[side.codes]
+    side = two_groups(records, None if change.field == CONTEXT else CONTEXT).values
+    context = np.array([*side.categories, UNKNOWN], object)[side.codes]
     district = (
-        records[DISTRICT][changed].astype(object).fillna("Unplaced").array if DISTRICT in records else "All"
+        records[DISTRICT][changed].astype(object).fillna(UNKNOWN).array if DISTRICT in records else EVERYTHING
     )
     tables = []
     for outcome, (start, events) in _outcomes(model, records).items():
@@ -82,12 +85,8 @@ def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataF
             corrected[rows], missed, error[rows] = _correction(records, change, events, odds, rows)
             shift[rows] -= missed
         before, after = expit(corrected[changed]), expit(corrected[changed] + shift[changed])
-        columns = {
-            "changed": 1,
-            "before": before,
-            "after": after,
-            "error": after * (1 - after) * error[changed],
-        }
+        doubt = after * (1 - after) * error[changed]
+        columns = {"changed": 1, "before": before, "after": after, "error": doubt}
         table = pd.DataFrame(columns).assign(outcome=outcome, context=context[changed], district=district)
         tables.append(table.groupby(["outcome", "context", "district"]).sum(skipna=False).reset_index())
     return pd.concat(tables, ignore_index=True)
@@ -96,17 +95,17 @@ def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataF
 def _outcomes(model: Model, records: Dataset) -> dict[str, tuple[int, np.ndarray]]:
     """Severe and the worst level, where the model tells them: the first of its levels, and the records."""
     scale, worst = model.scale, records.level == len(records.scale.levels) - 1
-    found = {} if model.card.recipe.target == "fatal" else {"Severe": (scale.severe_from, records.severe)}
+    found = {} if model.card.recipe.target == "fatal" else {SEVERE: (scale.severe_from, records.severe)}
     if not found or scale.severe_from < len(scale.levels) - 1:
         found.setdefault(scale.levels[-1], (len(scale.levels) - 1, worst))
     return found
 
 
-def _holds(records: Dataset, label: str, values: tuple[str | float, ...]) -> np.ndarray:
-    records.require(label)
-    if not records.fields[label].number:
-        return records[label].isin(values).to_numpy()
-    return np.isin(records[label].to_numpy(), np.array(values, np.float32))
+def _holds(records: Dataset, field: str, values: tuple[str | float, ...]) -> np.ndarray:
+    records.require(field)
+    if not records.fields[field].number:
+        return records[field].isin(values).to_numpy()
+    return np.isin(records[field].to_numpy(), np.array(values, np.float32))
 
 
 def _correction(
@@ -115,14 +114,14 @@ def _correction(
     """For some rows: corrected log-odds, the old values' effect that the model misses, and its error."""
     if not events.any() or events.all():
         return odds[rows], 0, np.nan
-    labels = controls(records, events, first=change.field, without={CONTEXT} - {change.field})
+    others = controls(records, events, first=change.field, without={CONTEXT} - {change.field})
     # A context with too few events for a regression of its own borrows everyone's.
     used = rows if events[rows].sum() >= 50 else np.ones(len(rows), bool)
     own = records.where(used)
-    values = own.banded(change.field).add_categories([_CHANGED, _TARGET])
+    values = own.coded(change.field).add_categories([_CHANGED, _TARGET])
     values[_holds(own, change.field, change.old)] = _CHANGED
     values[_holds(own, change.field, (change.new,))] = _TARGET
-    fields = {label: own.banded(label) for label in labels} | {change.field: values}
+    fields = {field: own.coded(field) for field in others} | {change.field: values}
     found = regress(own, events[used], fields, references={change.field: _TARGET}, offset=odds[used])
     if (change.field, _CHANGED) not in found.terms.index:
         return odds[rows], 0, np.nan

@@ -1,5 +1,6 @@
 """Scoring new records from files, and a model on a dataset that it was not trained on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import geopandas as gpd
@@ -7,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from core.errors import InputError, UnsupportedError
-from core.explain.case import risk, shown
+from core.explain.case import risk
+from core.files import Source
+from core.language import say
 from core.modelling import metrics
 from core.modelling.model import Model
-from core.records.arranging import likeliest_kind, respelt, with_ids
-from core.records.building import decode
-from core.records.dataset import CRASH_KEY, Dataset
-from core.records.features import take
-from core.records.numbers import numbers
-from core.records.profile import CRASH, PERSON, Profile, bundled_profiles
-from core.records.reading import Contents
-from core.records.table import Table, stack
-from core.text import listing, value_key
+from core.records.build.crashes import Records, decode
+from core.records.build.fields import take
+from core.records.dataset import Dataset
+from core.records.ids import CRASH_KEY, SEVERITY, value_ids
+from core.records.importing import prepare
+from core.records.parse import numbers
+from core.records.profiles import CRASH, PERSON, Profile, bundled_names, bundled_profile
+from core.records.read import Contents, Table, read_files, stack
+from core.text import value_key
 
 _REASONS, _CANDIDATES = 3, 12
 
@@ -33,69 +36,74 @@ class Scored:
     """Values that the model has not learned, and takes as not recorded."""
 
     def warnings(self) -> list[str]:
-        found = (
-            [f"Not in the file, so taken as not recorded: {listing(self.missing, most=20)}."]
-            if self.missing
-            else []
-        )
-        return found + [
-            f"New to the model in “{label}”: {listing(values)}." for label, values in self.unseen.items()
-        ]
+        found = [t"Not in the file, so taken as not recorded: {self.missing:and 20}."] * bool(self.missing)
+        found += [t"New to the model in “{label}”: {values:and}." for label, values in self.unseen.items()]
+        return list(map(say, found))
 
 
 def score_files(
     model: Model,
-    contents: Contents,
+    files: Contents | Iterable[Source],
     *,
     boundaries: gpd.GeoDataFrame | None = None,
     **spellings: str,
 ) -> Scored:
-    """Read files as the model's training files were read. Columns named as the model's fields work too.
+    """Each row's probability of each level, from 0 to 1. Files are read as the model's training files were.
 
-    `spellings` are `date_order` and `decimal`, for files that do not settle them.
+    Columns named as the model's fields work too. `spellings` are `date_order` and `decimal`.
+
+    >>> model = core.train(core.sample(), core.Recipe(learner="bayes", target="severe"))
+    >>> _ = Path("new.csv").write_text("agg,lum\\n1,3\\n2,1\\n")
+    >>> rural_night, urban_day = core.score_files(model, ["new.csv"]).table["p_Severe"]
+    >>> rural_night > urban_day
+    True
     """
+    profile, contents = model.card.profile, files if isinstance(files, Contents) else read_files(files)
     # A model may come from elsewhere, so only the bundled profile's patterns are run.
-    bundled = {each.title: each.respellings for each in bundled_profiles().values()}
-    profile = model.card.profile.but(**spellings, respellings=bundled.get(model.card.profile.title, ()))
-    given = _by_kind(contents.tables, profile)
-    tables = {kind: stack([respelt(table, profile) for table in group]) for kind, group in given.items()}
-    if profile.person_rows:
-        tables[CRASH] = with_ids(tables[CRASH], profile)
-    records = decode(tables, profile, boundaries, merge=False)
-    links, own = records.links, {}
-    kind = PERSON if model.card.recipe.unit != "crash" and PERSON in links.tables else CRASH
-    crash = links.crash_of_row if kind == CRASH or profile.person_rows else links.owner[PERSON]
-    if kind == PERSON:
-        own = records.decoder.person_fields()[0].values
-    rows, columns = links.tables[kind], {}
-    for field in model.card.fields:
-        if field.label in own:
-            columns[field.label] = own[field.label]
-        elif field.label in records.columns.values:
-            columns[field.label] = take(records.columns.values[field.label], crash)
-        elif rows.has(field.label):
-            columns[field.label] = (
-                numbers(rows[field.label], profile.decimal) if field.number else rows[field.label].categories
-            )
-    frame = pd.DataFrame(columns, range(len(rows)))
-    missing = model.lacking(frame)
-    if (
-        all(each.label in missing or each.group == "time" for each in model.card.fields)
-        and len(missing) > len(model.labels) / 2
-    ):
-        sources = dict.fromkeys([*each.sources for each in model.card.fields])
+    patterns = bundled_profile(profile.id).respellings if profile.id in bundled_names() else ()
+    found = prepare(contents.tables, profile.but(**spellings, respellings=patterns), outcomes=False)
+    for table in found.unused:
         raise InputError(
-            f"“{rows.name}” has none of the columns that the model needs, such as {listing(sources)}."
+            t"“{table.name}” is unlike the model's training files. Score it by itself, or leave it out."
         )
-    frame = frame.drop(columns=missing, errors="ignore").reindex(columns=model.labels)[crash >= 0]
+    records = decode(found.tables, found.profile, boundaries, merge=False)
+    kind = PERSON if model.card.recipe.unit != "crash" and PERSON in records.links.tables else CRASH
+    frame = _fields(model, records, kind)
+    missing, label = model.lacking(frame), model.glossary.label
+    if (
+        all(each.id in missing or each.group == "time" for each in model.card.fields)
+        and len(missing) > len(model.fields) / 2
+    ):
+        name, sources = found.tables[CRASH].name, dict.fromkeys([*each.sources for each in model.card.fields])
+        raise InputError(t"“{name}” has none of the columns that the model needs, such as {sources:and}.")
+    frame = frame.drop(columns=missing, errors="ignore").reindex(columns=model.fields)
     probabilities, predicted = model.predict(frame)
-    scores = pd.DataFrame(probabilities.round(8), frame.index, [f"p_{level}" for level in model.scale.levels])
-    scores["predicted"] = np.array(model.scale.levels)[predicted]
+    scores = pd.DataFrame(probabilities.round(8), frame.index, [f"p_{level}" for level in model.scale.names])
+    scores["predicted"] = np.array(model.scale.names)[predicted]
     scores["reasons"] = _reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1))
-    cells = stack(given.get(kind, given[CRASH])).cells.to_pandas()
-    cells = cells.rename(columns=lambda name: f"{name} (in the file)" if name in scores else name)
-    unseen = _unseen(model, frame) | _unknown_codes(profile, links.tables, model.labels)
-    return Scored(cells.join(scores), missing, unseen)
+    cells = stack(found.given.get(kind, found.given[CRASH])).cells.to_pandas()
+    cells = cells.rename(columns=lambda name: say(t"{name} (in the file)") if name in scores else name)
+    unseen = _unseen(model, frame) | _unknown_codes(found.profile, records.links.tables, model.fields)
+    return Scored(cells.join(scores), list(map(label, missing)), {label(f): each for f, each in unseen.items()})
+
+
+def _fields(model: Model, records: Records, kind: str) -> pd.DataFrame:
+    """The model's fields, as far as the files give them, for each row of one table that is a record."""
+    links, profile, columns = records.links, records.decoder.profile, {}
+    rows, own = links.tables[kind], records.decoder.person_fields()[0].values if kind == PERSON else {}
+    crash = links.crash_of_row if kind == CRASH or profile.person_rows else links.owner[PERSON]
+    for field in model.card.fields:
+        if field.id in own:
+            columns[field.id] = own[field.id]
+        elif field.id in records.columns.values:
+            columns[field.id] = take(records.columns.values[field.id], crash)
+        elif header := next(filter(rows.has, [field.id, model.glossary.label(field.id)]), None):
+            cells = rows[header].categories
+            ids = pd.Categorical([model.glossary.value_named(field.id, each) for each in cells.categories])
+            columns[field.id] = (
+                numbers(rows[header], profile.decimal) if field.number else take(ids, cells.codes)
+            )
+    return pd.DataFrame(columns, range(len(rows)))[crash >= 0]
 
 
 def evaluate(model: Model, dataset: Dataset) -> metrics.Scores:
@@ -103,31 +111,14 @@ def evaluate(model: Model, dataset: Dataset) -> metrics.Scores:
     records = model.unseen(dataset)
     target, own = model.card.recipe.target, records.scale.levels
     if target == "levels":
-        known = [value_key(level) for level in model.scale.levels]
-        if strange := [level for level in own if value_key(level) not in known]:
-            raise UnsupportedError(
-                f"“{dataset.name}” has severity levels that the model lacks: {listing(strange)}."
-            )
-        y = np.array([known.index(value_key(level)) for level in own])[records.level]
+        known = model.scale.levels
+        if strange := [name for level, name in records.labels(SEVERITY).items() if level not in known]:
+            raise UnsupportedError(t"“{dataset.name}” has severity levels that the model lacks: {strange:and}.")
+        y = np.array(list(map(known.index, own)))[records.level]
     else:
         y = (records.severe if target == "severe" else records.level == len(own) - 1).astype(int)
     probabilities, predicted = model.predict(model.frame(records))
     return metrics.score(y, predicted, probabilities, model.scale.severe_from, records[CRASH_KEY].to_numpy())
-
-
-def _by_kind(tables: list[Table], profile: Profile) -> dict[str, list[Table]]:
-    """Each table as the kind it is most like: new records lack the outcomes that would identify it."""
-    found: dict[str, list[Table]] = {}
-    for table in (table.renamed(profile.aliases) for table in tables):
-        kind, share = likeliest_kind(table, profile) if len(tables) > 1 else (CRASH, 1)
-        if share < 0.5:
-            raise InputError(
-                f"“{table.name}” is unlike the model's training files. Score it by itself, or leave it out."
-            )
-        found.setdefault(kind, []).append(table)
-    if CRASH not in found:
-        raise InputError(f"None of these files is the table of crashes, with {listing(profile.tables[CRASH])}.")
-    return found
 
 
 def _reasons(model: Model, frame: pd.DataFrame, risks: np.ndarray) -> list[str]:
@@ -135,46 +126,38 @@ def _reasons(model: Model, frame: pd.DataFrame, risks: np.ndarray) -> list[str]:
     codings = sorted(model.parts[0].layout.encoder.codings, key=lambda coding: -coding.strength)[:_CANDIDATES]
     effects, texts = np.zeros((len(frame), len(codings))), []
     for at, coding in enumerate(codings):
-        cells, usual = frame[coding.label], coding.typical_value
+        cells, usual = frame[coding.field], coding.typical_value
         differs = (cells.notna() if usual is None else cells != usual).to_numpy()
         if differs.any():
-            effects[differs, at] = risks[differs] - risk(model, frame[differs].assign(**{coding.label: usual}))
-        codes, values = pd.factorize(frame[coding.label], use_na_sentinel=False)
-        texts.append(np.array([f"{coding.label}: {shown(value)}" for value in values], object)[codes])
+            effects[differs, at] = risks[differs] - risk(model, frame[differs].assign(**{coding.field: usual}))
+        codes, values = pd.factorize(frame[coding.field], use_na_sentinel=False)
+        texts.append(np.array([model.glossary.pair(coding.field, value) for value in values], object)[codes])
     order = np.argsort(-abs(effects), axis=1)[:, :_REASONS]
-    top, points = (
-        np.take_along_axis(each, order, axis=1).tolist() for each in (np.column_stack(texts), 100 * effects)
-    )
+    top, moves = (np.take_along_axis(each, order, axis=1) for each in (np.column_stack(texts), 100 * effects))
+    # Few different amounts occur, so each is worded once.
+    amounts, which = np.unique(moves.round(1), return_inverse=True)
+    worded = np.array([say(t"({moved:+.1f} points)") if moved else "" for moved in amounts], object)[which]
     return [
-        "; ".join(
-            f"{text} ({moved:+.1f} points)" for text, moved in zip(*row, strict=True) if abs(moved) >= 0.05
-        )
-        for row in zip(top, points, strict=True)
+        "; ".join(f"{a} {b}" for a, b in zip(*row, strict=True) if b) for row in zip(top, worded, strict=True)
     ]
 
 
 def _unseen(model: Model, frame: pd.DataFrame) -> dict[str, list[str]]:
-    codings = [coding for part in model.parts for coding in part.layout.encoder.codings if coding.categories]
-    known = {(coding.label, value_key(value)) for coding in codings for value in coding.categories if value}
-    found = {
-        label: [value for value in frame[label].dropna().unique() if (label, value_key(value)) not in known]
-        for label in dict.fromkeys(coding.label for coding in codings)
-    }
-    return {label: values for label, values in found.items() if values}
+    known: dict[str, list[str]] = {}
+    for coding in (each for part in model.parts for each in part.layout.encoder.codings if each.categories):
+        known.setdefault(coding.field, []).extend(filter(None, coding.categories))
+    given = {field: value_ids(frame[field].dropna().unique(), ids) for field, ids in known.items()}
+    found = {f: [model.glossary.value(f, v) for v in given[f] if v not in known[f]] for f in known}
+    return {field: values for field, values in found.items() if values}
 
 
-def _unknown_codes(profile: Profile, tables: dict[str, Table], labels: list[str]) -> dict[str, list[str]]:
+def _unknown_codes(profile: Profile, tables: dict[str, Table], fields: list[str]) -> dict[str, list[str]]:
     """Values that the profile's code lists turn into missing before the model sees them."""
     found = {}
-    for rule in (rule for rule in profile.fields if rule.codes and rule.label in labels):
-        known = {
-            value_key(str(code))
-            for other in profile.fields
-            if other.column == rule.column
-            for label, codes in other.codes.items()
-            for code in (label, *codes)
-        }
+    for rule in (rule for rule in profile.fields if rule.codes and rule.id in fields):
+        lists = [*other.codes.items() for other in profile.fields if other.column == rule.column]
+        known = {value_key(str(code)) for label, codes in lists for code in (label, *codes)}
         values = [*table[rule.column].counts.index for table in tables.values()]
         if strange := [value for value in values if value_key(value) not in {*known, "-1"}]:
-            found[rule.label] = strange
+            found[rule.id] = strange
     return found

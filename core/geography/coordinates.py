@@ -6,16 +6,24 @@ import shapely
 
 from core.errors import InputError
 from core.geography.districts import world
+from core.notes import note
 
 type Points = tuple[np.ndarray, np.ndarray]
+type Bounds = tuple[float, float, float, float]
+"""West, south, east and north, in degrees."""
+KM_PER_DEGREE = 111.2
 _SAMPLE = 500
+_MOSTLY_AT_SEA, _MOSTLY_ON_LAND = 0.3, 0.8
+_METRES = 1000
 
 
 def from_degrees(lon: np.ndarray, lat: np.ndarray) -> Points:
     """Valid points, with the columns changed over if only that puts them on land."""
     straight, swapped = _valid(lon, lat), _valid(lat, lon)
-    on_land = _share_on_land(*straight)
-    return swapped if on_land < 0.3 and _share_on_land(*swapped) > 0.8 else straight
+    if _share_on_land(*straight) < _MOSTLY_AT_SEA and _share_on_land(*swapped) > _MOSTLY_ON_LAND:
+        note(t"Longitude and latitude were changed over, as only that puts the crashes on land.")
+        return swapped
+    return straight
 
 
 def from_grid(x: np.ndarray, y: np.ndarray, epsg: int) -> Points:
@@ -24,10 +32,15 @@ def from_grid(x: np.ndarray, y: np.ndarray, epsg: int) -> Points:
         grid = pyproj.CRS.from_epsg(epsg)
         project = pyproj.Transformer.from_crs(grid, 4326, always_xy=True).transform
     except pyproj.exceptions.ProjError as error:
-        raise InputError(f"EPSG:{epsg} is not a known coordinate system.") from error
+        raise InputError(t"EPSG:{str(epsg)} is not a known coordinate system.") from error
     west, south, east, north = grid.area_of_use.bounds if grid.area_of_use else (-180, -90, 180, 90)
     # 418.241 with no other clue reads as a decimal, but a grid's metres run to five digits or more.
-    x, y = (each * 1000 if grid.is_projected and not (abs(each) >= 1000).any() else each for each in (x, y))
+    small = [
+        grid.is_projected and (abs(each) > 0).any() and not (abs(each) >= _METRES).any() for each in (x, y)
+    ]
+    if any(small):
+        note(t"Grid coordinates were multiplied by {_METRES}, as none reached that many metres.")
+        x, y = (each * _METRES if wanted else each for each, wanted in zip((x, y), small, strict=True))
 
     def inside(first: np.ndarray, second: np.ndarray) -> Points:
         lon, lat = project(first, second)
@@ -39,14 +52,26 @@ def from_grid(x: np.ndarray, y: np.ndarray, epsg: int) -> Points:
     straight = inside(x, y)
     if np.isfinite(straight[0]).sum() >= 0.5 * np.isfinite(x).sum():
         return straight
-    return max(straight, inside(y, x), key=lambda points: np.isfinite(points[0]).sum())
+    if np.isfinite((swapped := inside(y, x))[0]).sum() <= np.isfinite(straight[0]).sum():
+        return straight
+    note(t"Easting and northing were changed over, as only that puts the crashes where their grid is used.")
+    return swapped
+
+
+def inside(lon: np.ndarray, lat: np.ndarray, bounds: Bounds, margin: float = 0) -> np.ndarray:
+    """Which points are within some bounds, widened by a share of their width."""
+    west, south, east, north = bounds
+    pad = margin * (east - west)
+    return (lon >= west - pad) & (lon < east + pad) & (lat >= south - pad) & (lat < north + pad)
 
 
 def is_on_land(lon: np.ndarray, lat: np.ndarray) -> bool:
+    """Whether most points are."""
     return _share_on_land(lon, lat) > 0.5
 
 
 def country_of(lon: np.ndarray, lat: np.ndarray) -> str | None:
+    """The ISO code of the country that holds most points."""
     found = world()["country_code"].iloc[_land_under(*_some(lon, lat))]
     return None if found.empty or found.mode()[0] == "-1" else str(found.mode()[0])
 

@@ -19,16 +19,17 @@ from core.base import DATA
 from core.errors import InputError, reading, require_choice
 from core.files import Source, gather
 from core.geography.layers import LAYER_SUFFIXES, holds_polygons, read_layer
-from core.text import listing, words_of
+from core.text import words_of
 
 EQUAL_AREA = 6933
-MAIN_REGION = "Main area"
+MAIN_REGION = "main"
 # Corsica is this close to the French coast, and belongs on its map; the Azores do not belong on Portugal's.
 _REGION_GAP_DEGREES = 3
 
 
 @cache
 def world() -> gpd.GeoDataFrame:
+    """Every bundled outline."""
     outlines = gpd.read_parquet(DATA / "districts.parquet").drop(columns="area_source")
     renamed = tomllib.loads((DATA / "district_names.toml").read_text(encoding="utf-8"))
     pairs = zip(outlines["country_code"], outlines["name"], strict=True)
@@ -45,7 +46,8 @@ def countries() -> dict[str, str]:
 
 
 def bundled(country: str) -> gpd.GeoDataFrame:
-    require_choice("country code", country, countries())
+    """One country's first-level districts, by its ISO code."""
+    require_choice(t"country code", country, countries())
     outlines = world()[world()["country_code"] == country]
     return _named(_with_cities(outlines.drop(columns=["country", "country_code"])))
 
@@ -62,15 +64,17 @@ def _with_cities(outlines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def read_boundaries(sources: Iterable[Source]) -> gpd.GeoDataFrame:
+    """An analyst's own districts, from one layer of polygons."""
     uploads = gather(sources)
     layers = [read_layer(each, uploads) for each in uploads if each.suffix in (*LAYER_SUFFIXES, ".parquet")]
     if len(layers) != 1 or not holds_polygons(layers[0]):
-        raise InputError("The boundaries must be one GeoJSON, GeoPackage or shapefile of district polygons.")
-    with reading(uploads[0].name, "district boundaries"):
+        raise InputError(t"The boundaries must be one GeoJSON, GeoPackage or shapefile of district polygons.")
+    with reading(uploads[0].name, t"district boundaries"):
         return as_districts(layers[0])
 
 
 def as_districts(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A layer with its likeliest name and code columns, and areas in km²."""
     layer = layer[layer.geom_type.isin(["Polygon", "MultiPolygon"]) & ~layer.is_empty].reset_index(drop=True)
     shapes = layer.geometry.force_2d().make_valid(method="structure", keep_collapsed=False)
     cells = layer.drop(columns=layer.geometry.name).fillna("").astype(str)
@@ -83,7 +87,7 @@ def as_districts(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     areas = shapes.to_crs(EQUAL_AREA).area / 1e6
     districts = gpd.GeoDataFrame(columns | others | {"area_km2": areas}, geometry=shapes)
     if not (areas > 0).any():
-        raise InputError("The boundary file holds no polygon with an area.")
+        raise InputError(t"The boundary file holds no polygon with an area.")
     return _named(districts[areas > 0])
 
 
@@ -94,12 +98,12 @@ def merge_by(districts: gpd.GeoDataFrame, column: str) -> gpd.GeoDataFrame:
 
 
 def regions(districts: gpd.GeoDataFrame, crashes: np.ndarray) -> pd.Series:
-    """Which frame of the map each district belongs to, so that overseas districts do not shrink the rest."""
+    """Each district's frame, main or named by its first district, so that overseas ones shrink no map."""
     boxes = shapely.box(*main_bounds(districts).T)
     near = shapely.STRtree(boxes).query(boxes, "dwithin", _REGION_GAP_DEGREES)
     linked = coo_array((np.ones(near.shape[1], bool), tuple(near)), shape=(len(boxes), len(boxes)))
     group = connected_components(linked, directed=False)[1]
-    names = districts["name"].groupby(group).agg(lambda members: listing(members, most=2))
+    names = districts["name"].groupby(group).first()
     names[np.bincount(group, crashes).argmax()] = MAIN_REGION
     return pd.Series(names[group].to_numpy(), districts.index)
 

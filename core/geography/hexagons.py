@@ -24,6 +24,7 @@ class Hexagons:
 
 
 def cover(lon: np.ndarray, lat: np.ndarray, resolution: int) -> Hexagons:
+    """The cells of an H3 resolution under some points."""
     located = np.isfinite(lon)
     index = np.full(len(lon), -1, np.int32)
     index[located], cells = pd.factorize(_cells(lon[located], lat[located], resolution))
@@ -45,11 +46,14 @@ def suitable_resolution(lon: np.ndarray, lat: np.ndarray) -> int:
 
 
 def width_km(resolution: int) -> float:
+    """The distance across an average cell."""
     return float(h3.average_hexagon_edge_length(resolution) * np.sqrt(3))
 
 
-def outlines(cells: np.ndarray) -> list[shapely.Polygon]:
-    return [shapely.Polygon(np.array(h3.cell_to_boundary(cell))[:, ::-1]) for cell in cells.tolist()]
+def outlines(cells: np.ndarray) -> np.ndarray:
+    """Each cell's polygon, in degrees."""
+    rings = (np.array(h3.cell_to_boundary(cell))[:, ::-1] for cell in cells.tolist())
+    return np.array(list(map(shapely.Polygon, rings)), object)
 
 
 def centres(cells: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ COMPANION_SUFFIXES = (".dbf", ".shx", ".prj", ".cpg")
 
 def read_layer(upload: Upload, others: list[Upload]) -> gpd.GeoDataFrame:
     """A layer in longitude and latitude. `others` may hold a shapefile's companions."""
-    with reading(upload.name, "a map layer"), warnings.catch_warnings():
+    with reading(upload.name, t"a map layer"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if upload.suffix == ".shp":
             layer = _shapefile(upload, others)
@@ -43,6 +43,7 @@ def read_layer(upload: Upload, others: list[Upload]) -> gpd.GeoDataFrame:
 
 
 def holds_polygons(layer: gpd.GeoDataFrame) -> bool:
+    """Whether a layer is of districts, and not of crashes."""
     return bool(layer.geom_type.isin(["Polygon", "MultiPolygon"]).mean() > 0.5)
 
 
@@ -55,7 +56,7 @@ def _geojson(upload: Upload) -> gpd.GeoDataFrame:
         document = json.loads(data)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"“{upload.name}” is not valid GeoJSON at line {error.lineno}. Export it again."
+            t"“{upload.name}” is not valid GeoJSON at line {error.lineno}. Export it again."
         ) from error
     features = document.get("features", [document])
     shapes = [_shape(each["geometry"]) for each in features]
@@ -88,19 +89,19 @@ def _geopackage(upload: Upload) -> gpd.GeoDataFrame:
         computed = database.execute("select sql from sqlite_master where type != 'trigger' and rootpage = 0")
         index = r'CREATE VIRTUAL TABLE "?[\w -]+"? USING rtree\([\w, ]+\)'
         if not all(re.fullmatch(index, sql, re.IGNORECASE) for (sql,) in computed):
-            raise InputError(f"“{upload.name}” holds views or linked tables. Export the layer by itself.")
+            raise InputError(t"“{upload.name}” holds views or linked tables. Export the layer by itself.")
         names = database.execute("select table_name from gpkg_contents where data_type = 'features'").fetchall()
     if len(names) != 1:
-        raise InputError(f"“{upload.name}” holds {len(names)} layers. Export the one you need by itself.")
+        raise InputError(t"“{upload.name}” holds {len(names)} layers. Export the one you need by itself.")
     return gpd.read_file(io.BytesIO(data), layer=names[0][0])
 
 
 def _shapefile(upload: Upload, others: list[Upload]) -> gpd.GeoDataFrame:
     parts = {other.suffix: other.data for other in others if other.stem.lower() == upload.stem.lower()}
     if not {".dbf", ".shx"} <= parts.keys():
-        raise InputError(f"“{upload.name}” needs its .dbf, .shx and .prj files. Upload them together.")
+        raise InputError(t"“{upload.name}” needs its .dbf, .shx and .prj files. Upload them together.")
     if not upload.data.startswith(b"\0\0\x27\x0a"):
-        raise InputError(f"“{upload.name}” is not a shapefile.")
+        raise InputError(t"“{upload.name}” is not a shapefile.")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for suffix in parts.keys() & {".shp", *COMPANION_SUFFIXES}:
@@ -111,9 +112,9 @@ def _shapefile(upload: Upload, others: list[Upload]) -> gpd.GeoDataFrame:
 def _in_degrees(layer: gpd.GeoDataFrame, name: str) -> gpd.GeoDataFrame:
     if layer.crs is None:
         if (layer.bounds.abs() > 360).any(axis=1).mean() > 0.5:
-            raise InputError(f"“{name}” does not say which grid it uses. Export it again in WGS 84.")
+            raise InputError(t"“{name}” does not say which grid it uses. Export it again in WGS 84.")
         return layer.set_crs(4326)
     # A home-made projection can name correction files anywhere on the host.
     if re.search(r"PARAMETERFILE|grids\s*=|file\s*=|init\s*=|PROJ ", layer.crs.to_wkt()):
-        raise InputError(f"The projection of “{name}” refers to other files. Export it again in WGS 84.")
+        raise InputError(t"The projection of “{name}” refers to other files. Export it again in WGS 84.")
     return layer.to_crs(4326)

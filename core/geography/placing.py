@@ -12,10 +12,11 @@ import shapely
 
 from core.geography.coordinates import country_of
 from core.geography.districts import bundled, merge_by, world
+from core.notes import note
 from core.text import name_key, value_key, words_of
 
 # A column names these districts if this share of its filled rows is found among them.
-_ENOUGH = 0.8
+ENOUGH = 0.8
 # The bundled coastlines are generalised, and leave seaside roads up to about 3 km out at sea.
 _COAST_DEGREES = 0.03
 _ANYWHERE = re.compile(
@@ -44,6 +45,7 @@ def place(
     boundaries: gpd.GeoDataFrame | None = None,
     country: str | None = None,
 ) -> Placement:
+    """Each crash's district among `boundaries`, or else among those of its country."""
     counts = pd.Series(recorded.value_counts().to_numpy(), recorded.categories)
     country = country or country_of(lon, lat) or country_named(counts)
     if boundaries is not None:
@@ -58,10 +60,10 @@ def place(
     rows = match(counts, districts)
     index = np.append(rows, -1)[recorded.codes]
     numbered = counts.index.str.isdigit().any()
-    if share_matched(counts, rows) < _ENOUGH or (
-        numbered and _contradicted(index, lon, lat, districts, margin)
-    ):
+    if share_matched(counts, rows) < ENOUGH or (numbered and _contradicted(index, lon, lat, districts, margin)):
         index = _containing(lon, lat, districts, margin)
+        if len(counts) and (index >= 0).any():
+            note(t"The recorded districts are not those of the outlines, so coordinates place the crashes.")
         if boundaries is None:
             index = _by_majority(recorded.codes, index)
     else:
@@ -72,12 +74,14 @@ def place(
             inside = _containing(lon, lat, districts.iloc[unnamed], 0)
             moved = (inside >= 0) & ((index < 0) | _spills(recorded.codes, inside >= 0, np.isfinite(lon)))
             index[moved] = unnamed[inside[moved]]
+            if moved.any():
+                note(t"Coordinates put {moved.sum():crash} in districts that the file never names.")
     usable = (index >= 0).any() and (boundaries is not None or (index >= 0).mean() > 0.02)
     return Placement(districts if usable else None, index, country)
 
 
-def restore_signs(lon: np.ndarray, lat: np.ndarray, placed: Placement) -> int:
-    """Turn in place each coordinate that is far from its district but for its sign, and count the crashes."""
+def restore_signs(lon: np.ndarray, lat: np.ndarray, placed: Placement) -> None:
+    """Turn in place each coordinate that is far from its district but for its sign."""
     turned = np.zeros(len(lon), bool)
     if placed.districts is not None:
         bounds = placed.districts.bounds.to_numpy()
@@ -88,7 +92,8 @@ def restore_signs(lon: np.ndarray, lat: np.ndarray, placed: Placement) -> int:
             if wrong.sum() > 0.001 * len(wrong):
                 values[wrong] *= -1
                 turned |= wrong
-    return int(turned.sum())
+    if turned.any():
+        note(t"A coordinate's sign was changed to put {turned.sum():crash} in the recorded district.")
 
 
 def match(counts: pd.Series, districts: gpd.GeoDataFrame) -> np.ndarray:
@@ -107,6 +112,7 @@ def match(counts: pd.Series, districts: gpd.GeoDataFrame) -> np.ndarray:
 
 
 def share_matched(counts: pd.Series, rows: np.ndarray) -> float:
+    """The share of crashes whose recorded value found a row."""
     return float(counts.to_numpy()[rows >= 0].sum() / max(counts.sum(), 1))
 
 
@@ -131,6 +137,8 @@ def _with_near_names(counts: pd.Series, rows: np.ndarray, districts: gpd.GeoData
     pairs = pairs[~pairs["value"].duplicated(keep=False) & ~pairs["row"].duplicated(keep=False)]
     rows = rows.copy()
     rows[pairs["value"]] = pairs["row"]
+    for given, name in zip(counts.index[pairs["value"]], districts["name"].iloc[pairs["row"]], strict=True):
+        note(t"“{given}” was taken for the district “{name}”.")
     return rows
 
 
@@ -156,11 +164,11 @@ def _lookup(cells: pd.Series, areas: pd.Series) -> pd.Series:
 
 
 def _at_recorded_level(districts: gpd.GeoDataFrame, counts: pd.Series) -> gpd.GeoDataFrame:
-    if share_matched(counts, match(counts, districts)) < _ENOUGH:
+    if share_matched(counts, match(counts, districts)) < ENOUGH:
         names = counts[[not value.isdigit() for value in counts.index]]
         for column in _spellings(districts):
             known = names.index.map(_key).isin(districts[column].map(_key))
-            if names[known].sum() > _ENOUGH * counts.sum():
+            if names[known].sum() > ENOUGH * counts.sum():
                 return merge_by(districts, column)
     return districts
 
@@ -174,7 +182,7 @@ def country_named(counts: pd.Series) -> str | None:
     rows = known["key"].map(names.groupby(names.index.map(_key)).sum())
     rows = rows.fillna(known["key"].map(names.groupby(names.index.map(_proper_name)).sum()))
     shares = rows.groupby(known["country_code"]).sum() / counts.sum()
-    fitting = shares.index[shares >= _ENOUGH].difference(["-1"])
+    fitting = shares.index[shares >= ENOUGH].difference(["-1"])
     return str(fitting[0]) if len(fitting) == 1 else None
 
 
@@ -224,7 +232,7 @@ def _by_majority(codes: np.ndarray, located: np.ndarray) -> np.ndarray:
     pairs = pd.DataFrame({"code": codes[both], "district": located[both]}).value_counts()
     best = pairs.groupby("code").head(1).reset_index()
     best = best[best["count"] >= 0.6 * best["code"].map(pairs.groupby("code").sum())]
-    if best["count"].sum() < _ENOUGH * both.sum():
+    if best["count"].sum() < ENOUGH * both.sum():
         return located
     lookup = np.full(codes.max(initial=0) + 2, -1)
     lookup[best["code"]] = best["district"]

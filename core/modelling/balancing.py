@@ -7,6 +7,7 @@ Menardi and Torelli (2014). They are written here because a valid synthetic reco
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from string.templatelib import Template
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from core.errors import UnsupportedError
 from core.modelling.encoding import Batch, Encoder
 from core.modelling.neighbours import nearest_others
 from core.modelling.recipe import Recipe
-from core.records.dataset import HOUR
+from core.records.ids import HOUR
 
 _K = 5
 
@@ -49,7 +50,7 @@ class Pool:
         """For each record of a level, the rows of its nearest of that level."""
         rows = self.members[level]
         if len(rows) <= _K:
-            raise UnsupportedError(f"It needs six “{self.levels[level]}” training records and has {len(rows)}.")
+            raise UnsupportedError(t"It needs six “{self.levels[level]}” training records and has {len(rows)}.")
         if level not in self._kin:
             self._kin[level] = rows[nearest_others(self.space[rows], _K)]
         return self._kin[level]
@@ -62,7 +63,7 @@ class Pool:
     @cached_property
     def measures(self) -> dict[int, np.ndarray]:
         """The values that occur in each column where a value between two others makes sense."""
-        columns = [at for at, c in enumerate(self.encoder.codings) if not c.categories and c.label != HOUR]
+        columns = [at for at, c in enumerate(self.encoder.codings) if not c.categories and c.field != HOUR]
         seen = {at: np.unique(self.batch.x[:, at]) for at in columns}
         return {at: values[~np.isnan(values)] for at, values in seen.items() if not np.isnan(values).all()}
 
@@ -81,9 +82,8 @@ def _weights(pool: Pool, recipe: Recipe, random: Random) -> Batch:
 
 def _undersample(pool: Pool, recipe: Recipe, random: Random) -> Batch:
     if (fewest := pool.sizes.min()) <= _K:
-        raise UnsupportedError(
-            f"It would leave {fewest} of each level, as many as “{pool.levels[pool.sizes.argmin()]}” has."
-        )
+        name = pool.levels[pool.sizes.argmin()]
+        raise UnsupportedError(t"It would leave {fewest} of each level, as many as “{name}” has.")
     most = round(fewest / recipe.ratio)
     return pool.batch.take(np.concatenate([random.permutation(rows)[:most] for rows in pool.members]))
 
@@ -100,7 +100,7 @@ def _smote(pool: Pool, recipe: Recipe, random: Random, emphasis: np.ndarray | No
         rows, kin = pool.members[level], pool.kin(level)
         chances = np.ones(len(rows)) if emphasis is None else emphasis[rows].astype(float)
         if not chances.any():
-            raise UnsupportedError(f"No “{pool.levels[level]}” record lies on the border with another level.")
+            raise UnsupportedError(t"No “{pool.levels[level]}” record lies on the border with another level.")
         chosen = random.choice(len(rows), lacking, p=chances / chances.sum())
         first, second = pool.batch.x[rows[chosen]], pool.batch.x[kin[chosen, random.integers(_K, size=lacking)]]
         step = random.random((lacking, 1), np.float32)
@@ -137,7 +137,8 @@ def _smote_enn(pool: Pool, recipe: Recipe, random: Random) -> Batch:
     edited = grown.take(agrees_with_neighbours(pool.encoder.space(grown.x), grown.y))
     sizes = np.bincount(edited.y, minlength=len(pool.levels))
     if not sizes.all():
-        raise UnsupportedError(f"Editing removes every “{pool.levels[sizes.argmin()]}” record.")
+        name = pool.levels[sizes.argmin()]
+        raise UnsupportedError(t"Editing removes every “{name}” record.")
     return edited
 
 
@@ -162,32 +163,33 @@ def _snap(values: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Strategy:
-    label: str
-    summary: str
+    label: Template
+    summary: Template
     apply: Callable[[Pool, Recipe, Random], Batch]
     setting: str | None = None
     """The recipe's setting that steers it."""
 
 
 STRATEGIES = {
-    "none": Strategy("None", "The records as they are; picks the most probable level.", _unchanged),
+    "none": Strategy(t"None", t"The records as they are; picks the most probable level.", _unchanged),
     "threshold": Strategy(
-        "Threshold", "No resampling; picks the level most above its usual share.", _unchanged
+        t"Threshold", t"No resampling; picks the level most above its usual share.", _unchanged
     ),
     "weights": Strategy(
-        "Class weights", "Rare levels count for more, by (N/n) to the power α.", _weights, "alpha"
+        t"Class weights", t"Rare levels count for more, by (N/n) to the power α.", _weights, "alpha"
     ),
-    "undersample": Strategy("Undersampling", "Drops records of the common levels.", _undersample, "ratio"),
-    "oversample": Strategy("Oversampling", "Repeats records of the rare levels.", _oversample, "ratio"),
-    "smote": Strategy("SMOTE", "Adds records between similar rare ones.", _smote, "ratio"),
-    "borderline-smote": Strategy("Borderline-SMOTE", "SMOTE where levels meet.", _borderline, "ratio"),
-    "adasyn": Strategy("ADASYN", "SMOTE, most where rare records are outnumbered.", _adasyn, "ratio"),
+    "undersample": Strategy(t"Undersampling", t"Drops records of the common levels.", _undersample, "ratio"),
+    "oversample": Strategy(t"Oversampling", t"Repeats records of the rare levels.", _oversample, "ratio"),
+    "smote": Strategy(t"SMOTE", t"Adds records between similar rare ones.", _smote, "ratio"),
+    "borderline-smote": Strategy(t"Borderline-SMOTE", t"SMOTE where levels meet.", _borderline, "ratio"),
+    "adasyn": Strategy(t"ADASYN", t"SMOTE, most where rare records are outnumbered.", _adasyn, "ratio"),
     "smote-enn": Strategy(
-        "SMOTE-ENN", "SMOTE, then drops records unlike their neighbours.", _smote_enn, "ratio"
+        t"SMOTE-ENN", t"SMOTE, then drops records unlike their neighbours.", _smote_enn, "ratio"
     ),
-    "rose": Strategy("ROSE", "Redraws every level to one size, with a little noise.", _rose),
+    "rose": Strategy(t"ROSE", t"Redraws every level to one size, with a little noise.", _rose),
 }
 
 
 def balance(pool: Pool, recipe: Recipe) -> Batch:
+    """The records to fit, under the recipe's strategy."""
     return STRATEGIES[recipe.balance].apply(pool, recipe, np.random.default_rng(recipe.seed))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 lazy from scipy.optimize import minimize
 
-from core.base import Spec
+from core.spec import Spec
 
 # Pulls the fit towards a plain correction of the class shares, which is all that a few records can support.
 _PRIOR_STRENGTH = 3

@@ -3,31 +3,38 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
+import pandas as pd
 lazy from dask import delayed
 lazy from distributed import Client, as_completed
 lazy from distributed.comm import get_address_host_port
 
-from core.base import Spec
-from core.errors import InputError, UnsupportedError
+from core.errors import InputError, UnsupportedError, require_choice
+from core.language import say
 from core.modelling.balancing import STRATEGIES
 from core.modelling.learners import LEARNERS
-from core.modelling.metrics import percentiles
+from core.modelling.metrics import METRICS, percentiles
 from core.modelling.model import Outcome
 from core.modelling.problem import pose
 from core.modelling.ranking import SELECTORS
 from core.modelling.recipe import Recipe
 from core.modelling.training import Shared, check_recipe, train
 from core.records.dataset import Dataset
+from core.spec import Spec
 
 DEFAULT_LEARNERS = ("xgboost", "forest", "mlp", "dnn")
 DEFAULT_STRATEGIES = ("none", "threshold", "weights", "undersample", "smote")
 
 
 class Plan(Spec):
-    """Every learner under every strategy, and under each value of any setting that is swept."""
+    """Every learner under every strategy, and under each value of any setting that is swept.
+
+    >>> len(core.Plan(learners=["tree"], strategies=["weights"], alphas=[0.2, 0.5]).arms())
+    3
+    """
 
     recipe: Recipe = Recipe()
     learners: tuple[str, ...] = DEFAULT_LEARNERS
@@ -54,7 +61,7 @@ class Plan(Spec):
                 for sweep in [{str(setting): value} for value in values] if values else [{}]:
                     arms += [base.but(learner=learner, balance=name, **sweep) for learner in self.learners]
         if not arms:
-            raise InputError("Choose at least one learner.")
+            raise InputError(t"Choose at least one learner.")
         for arm in arms:
             check_recipe(arm)
         return list({arm.model_dump_json(): arm for arm in arms}.values())
@@ -69,18 +76,27 @@ class Plan(Spec):
 
     def variant(self, recipe: Recipe) -> str:
         """What tells an arm from the others with its learner."""
-        strategy = STRATEGIES[recipe.balance]
-        parts = [strategy.label]
-        if strategy.setting == "alpha" and self.alphas:
-            parts.append(f"α {recipe.alpha:g}")
-        if strategy.setting == "ratio" and self.ratios:
-            parts.append(f"to {recipe.ratio:.0%}")
-        if self.selectors and recipe.selector:
-            parts.append(f"{SELECTORS[recipe.selector].label} top {recipe.keep}")
-        return ", ".join(parts)
+        words = {"alpha": t"α {recipe.alpha:g}", "ratio": t"to {recipe.ratio:.0%}"}
+        if recipe.selector:
+            selector = SELECTORS[recipe.selector].label
+            words["keep"] = t"{selector} top {recipe.keep}"
+        parts = [
+            STRATEGIES[recipe.balance].label,
+            *(words[each] for each in self._swept(recipe) if each in words),
+        ]
+        return ", ".join(map(say, parts))
+
+    def _swept(self, recipe: Recipe) -> list[str]:
+        setting = STRATEGIES[recipe.balance].setting or ""
+        own = [setting] * bool({"alpha": self.alphas, "ratio": self.ratios}.get(setting))
+        return own + ["selector", "keep"] * bool(self.selectors and recipe.selector)
+
+    def arm_id(self, recipe: Recipe) -> str:
+        """Such as `forest/weights/0.2`."""
+        return "/".join(str(getattr(recipe, each)) for each in ("learner", "balance", *self._swept(recipe)))
 
     def label(self, recipe: Recipe) -> str:
-        return f"{LEARNERS[recipe.learner].label} · {self.variant(recipe)}"
+        return f"{say(LEARNERS[recipe.learner].label)} · {self.variant(recipe)}"
 
 
 class Arm(Spec):
@@ -100,8 +116,24 @@ class Comparison:
     def finished(self) -> list[tuple[Recipe, Outcome]]:
         found = [(arm.recipe, arm.outcome) for arm in self.arms if arm.outcome]
         if not found:
-            raise UnsupportedError("No arm of this comparison has finished yet.")
+            raise UnsupportedError(t"No arm of this comparison has finished yet.")
         return found
+
+    def by_id(self) -> dict[str, tuple[Recipe, Outcome]]:
+        return {self.plan.arm_id(recipe): (recipe, outcome) for recipe, outcome in self.finished}
+
+    def scores(self, metric: str) -> pd.DataFrame:
+        """Each arm's `recipe`, `learner` and `variant` labels, `seconds`, and a score with its interval."""
+        require_choice(t"score", metric, METRICS)
+        rows = []
+        for recipe, outcome in self.finished:
+            names, found = (say(LEARNERS[recipe.learner].label), self.plan.variant(recipe)), outcome.scores
+            rows.append((recipe, *names, outcome.seconds, found.metrics[metric], *found.interval(metric)))
+        table = pd.DataFrame(rows, columns=["recipe", "learner", "variant", "seconds", "value", "low", "high"])
+        if table["value"].isna().all():
+            label = METRICS[metric][0]
+            raise UnsupportedError(t"No arm has a {label} on these records.")
+        return table.astype({"value": float})
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -122,33 +154,39 @@ class Comparison:
         return max(self.finished, key=lambda pair: pair[1].check_g_mean)
 
     def recommendation(self) -> str:
-        recipe, outcome = self.best()
-        found, alarms, severe = _calls(outcome)
-        units = f"{outcome.scale.word} {'crashes' if recipe.unit == 'crash' else 'casualties'}"
-        text = f"{self.plan.label(recipe)}. It finds {found:,} of the {severe:,} held-out {units}"
+        (recipe, outcome), (found, alarms, severe) = self.best(), _calls(self.best()[1])
+        arm = self.plan.label(recipe)
+        word = outcome.scale.word
+        unit = "crash" if recipe.unit == "crash" else "casualty"
         others = [pair for pair in self.finished if pair[0] != recipe]
+        parts = [t"Use {arm}."]
+        if not outcome.scores.interval("auc_severe")[0] > 0.5:
+            parts = [
+                t"The best arm, {arm}, ranks severe records no better than guessing, so do not rely on it."
+            ]
+        finds = t"It finds {found} of the {severe} held-out {word} {unit:many}"
         if plain := [pair for pair in others if pair[0].balance == "none"]:
             other, against = max(
                 plain, key=lambda pair: (pair[0].learner == recipe.learner, pair[1].check_g_mean)
             )
             gained, extra = (
-                _more_or_fewer(a - b) for a, b in zip((found, alarms), _calls(against), strict=False)
+                more_or_fewer(a - b) for a, b in zip((found, alarms), _calls(against), strict=False)
             )
-            verdict = "real" if differs(outcome, against, "severe_recall") else "within chance"
-            text += (
-                f": {gained} than {LEARNERS[other.learner].label} without balancing, at {extra} false alarms."
-            )
-            text += f" That difference is {verdict}."
+            learner, real = LEARNERS[other.learner].label, differs(outcome, against, "severe_recall")
+            parts.append(t"{finds}: {gained} than {learner} without balancing, at {extra} false alarms.")
+            parts.append(t"That difference is real." if real else t"That difference is within chance.")
         else:
-            text += f", with {alarms:,} false alarms."
+            parts.append(t"{finds}, with {alarms} false alarms.")
         if others:
-            second, runner_up = max(others, key=lambda pair: pair[1].check_g_mean)
-            relations = {1: "is really better than", 0: "cannot be told apart from", -1: "turned out below"}
-            relation = relations[differs(outcome, runner_up, "g_mean")]
-            text += f" On G-mean it {relation} the runner-up, {self.plan.label(second)}."
-        if outcome.scores.interval("auc_severe")[0] > 0.5:
-            return f"Use {text}"
-        return f"The best arm ranks severe records no better than guessing, so do not rely on it. It is {text}"
+            runner_up, theirs = max(others, key=lambda pair: pair[1].check_g_mean)
+            second = self.plan.label(runner_up)
+            verdicts = {
+                1: t"On G-mean it is really better than the runner-up, {second}.",
+                0: t"On G-mean it cannot be told apart from the runner-up, {second}.",
+                -1: t"On G-mean it turned out below the runner-up, {second}.",
+            }
+            parts.append(verdicts[differs(outcome, theirs, "g_mean")])
+        return " ".join(map(say, parts))
 
 
 def _calls(outcome: Outcome) -> tuple[int, int, int]:
@@ -157,8 +195,10 @@ def _calls(outcome: Outcome) -> tuple[int, int, int]:
     return int(confusion[cut:, cut:].sum()), int(confusion[:cut, cut:].sum()), int(confusion[cut:].sum())
 
 
-def _more_or_fewer(gap: int) -> str:
-    return f"{abs(gap):,} {'more' if gap >= 0 else 'fewer'}"
+def more_or_fewer(gap: float) -> Template:
+    """A change in a count, as in “12 fewer”."""
+    size = round(abs(gap))
+    return t"{size} more" if gap >= 0 else t"{size} fewer"
 
 
 def differs(first: Outcome, second: Outcome, metric: str) -> int:
@@ -170,6 +210,12 @@ def differs(first: Outcome, second: Outcome, metric: str) -> int:
 
 
 def compare(dataset: Dataset, plan: Plan | None = None, *, scheduler: str | None = None) -> Comparison:
+    """Train every arm of a plan on one split. `scheduler` is a Dask cluster's address.
+
+    >>> found = core.compare(core.sample(), core.Plan(learners=["bayes"], strategies=["none"]))
+    >>> found.best()[0].balance
+    'threshold'
+    """
     plan = plan or Plan(recipe=Recipe(selection=dataset.selection))
     arms = dict(run_arms(dataset, dict(enumerate(plan.arms())), scheduler=scheduler))
     return Comparison(plan, [arms[at] for at in sorted(arms)], dataset.source)
@@ -182,11 +228,8 @@ def run_arms(
     if recipes:
         # What is wrong for every arm is one message, not a table of them.
         pose(dataset, next(iter(recipes.values())))
-    return (
-        _on_cluster(dataset, list(recipes.items()), scheduler)
-        if scheduler
-        else _here(dataset, list(recipes.items()))
-    )
+    arms = list(recipes.items())
+    return _on_cluster(dataset, arms, scheduler) if scheduler else _here(dataset, arms)
 
 
 def _here(dataset: Dataset, recipes: Sequence[tuple[int, Recipe]]) -> Iterator[tuple[int, Arm]]:
@@ -210,9 +253,9 @@ def _on_cluster(
         get_address_host_port(scheduler)
         client = Client(scheduler, timeout=10, set_as_default=False)
     except ImportError as error:
-        raise InputError("A cluster needs Dask. Install Roadlens with its `cluster` extra.") from error
+        raise InputError(t"A cluster needs Dask. Install Roadlens with its `cluster` extra.") from error
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at “{scheduler}”. Give it as tcp://HOST:PORT.") from error
+        raise InputError(t"No Dask scheduler answers at “{scheduler}”. Give it as tcp://HOST:PORT.") from error
     with client:
         # In the task graph, not scattered: the scheduler can then give it to another worker if one dies.
         records = delayed(dataset.whole, name=f"dataset-{dataset.about.digest}", traverse=False)

@@ -59,6 +59,7 @@ def loss(logits: torch.Tensor, y: torch.Tensor, weight: torch.Tensor, *, focal: 
 
 
 def fit(design: dict[str, Any], records: dict[str, np.ndarray], after_epoch: Callable[[], None]) -> Net:
+    """Train one network, stopping early on the records kept back."""
     torch.manual_seed(design["seed"])
     net, focal = Net(design), design["focal"]
     (slots, numbers, y, weight), check = (
@@ -98,12 +99,13 @@ def _answer(requests: Any, answers: Any) -> None:
         # An empty message after each epoch fails once the parent is gone, and so ends a cancelled job's work.
         net = fit(design, records, lambda: send(answers, {}, {}))
     except (MemoryError, RuntimeError, ValueError) as error:
-        send(answers, {"failure": " ".join(str(error).split()) or "there is not enough memory."}, {})
+        send(answers, {"failure": " ".join(str(error).split())}, {})
     else:
         send(answers, {}, {name: each.numpy() for name, each in net.state_dict().items()})
 
 
 def main() -> None:
+    """Answer requests until the parent closes the pipe."""
     # Ctrl+C is for the parent, which then stops this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, OSError), os.fdopen(os.dup(1), "wb") as answers:

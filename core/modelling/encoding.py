@@ -7,10 +7,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 
-from core.base import Spec
-from core.records.calendar import MONTHS, WEEKDAYS
-from core.records.dataset import HOUR, MONTH, WEEKDAY, Field
-from core.text import value_key
+from core.records.dataset import Field
+from core.records.ids import HOUR, MONTH, MONTHS, WEEKDAY, WEEKDAYS, value_ids
+from core.spec import Spec
 
 _BINS = 12
 _FEWEST = 3
@@ -30,7 +29,7 @@ class Batch:
 class Coding(Spec):
     """A category becomes its rank by severe share, so that one split of a tree can part any two groups."""
 
-    label: str
+    field: str
     categories: tuple[str | None, ...] = ()
     """None stands for missing, rare and unseen values. Empty for a number."""
     edges: tuple[float, ...] = ()
@@ -47,8 +46,10 @@ class Coding(Spec):
         if not self.categories:
             return cells.to_numpy(np.float32, na_value=np.nan)
         found = pd.Categorical(cells)
-        rank = {None if each is None else value_key(each): at for at, each in enumerate(self.categories)}
-        lookup = [rank.get(value_key(str(each)), rank[None]) for each in found.categories]
+        rank = {each: at for at, each in enumerate(self.categories)}
+        # Another dataset may have as text what the model knows by id.
+        ids = value_ids(map(str, found.categories), filter(None, self.categories))
+        lookup = [rank.get(each, rank[None]) for each in ids]
         return np.array([*lookup, rank[None]], np.float32)[found.codes]
 
     def slots(self, column: np.ndarray) -> np.ndarray:
@@ -67,10 +68,10 @@ class Coding(Spec):
 
     def angles(self, column: np.ndarray) -> np.ndarray | None:
         """The position on the clock or calendar, for a field that goes round."""
-        if self.label == HOUR and not self.categories:
+        if self.field == HOUR and not self.categories:
             return column * (2 * np.pi / 24)
-        if self.label in (WEEKDAY, MONTH):
-            cycle = WEEKDAYS if self.label == WEEKDAY else MONTHS
+        if self.field in (WEEKDAY, MONTH):
+            cycle = WEEKDAYS if self.field == WEEKDAY else MONTHS
             turns = [cycle.index(each) / len(cycle) if each in cycle else np.nan for each in self.categories]
             return 2 * np.pi * np.array(turns)[column.astype(int)]
         return None
@@ -80,8 +81,8 @@ class Encoder(Spec):
     codings: tuple[Coding, ...]
 
     @property
-    def labels(self) -> list[str]:
-        return [coding.label for coding in self.codings]
+    def fields(self) -> list[str]:
+        return [coding.field for coding in self.codings]
 
     @property
     def sizes(self) -> np.ndarray:
@@ -90,7 +91,7 @@ class Encoder(Spec):
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         x = np.empty((len(frame), len(self.codings)), np.float32, order="F")
         for at, coding in enumerate(self.codings):
-            x[:, at] = coding.encode(frame[coding.label])
+            x[:, at] = coding.encode(frame[coding.field])
         return np.ascontiguousarray(x)
 
     def slots(self, x: np.ndarray) -> np.ndarray:
@@ -137,7 +138,8 @@ class Encoder(Spec):
 
 
 def fit_encoder(frame: pd.DataFrame, fields: list[Field], severe: np.ndarray) -> Encoder:
-    return Encoder(codings=tuple(_summed_up(_fit(f, frame[f.label], severe), frame[f.label]) for f in fields))
+    """Learn each field's coding from training records."""
+    return Encoder(codings=tuple(_summed_up(_fit(f, frame[f.id], severe), frame[f.id]) for f in fields))
 
 
 def _summed_up(coding: Coding, cells: pd.Series) -> Coding:
@@ -156,11 +158,11 @@ def _fit(field: Field, cells: pd.Series, severe: np.ndarray) -> Coding:
         scores = _scores(np.where(common[codes], codes, 0), severe, len(names))
         order = [at for at in np.argsort(scores, kind="stable") if common[at]]
         return Coding(
-            label=field.label, categories=tuple(names[at] for at in order), scores=scores[order].tolist()
+            field=field.id, categories=tuple(names[at] for at in order), scores=scores[order].tolist()
         )
     values = cells.to_numpy()
     known = np.sort(values[~np.isnan(values)])
-    coding = Coding(label=field.label)
+    coding = Coding(field=field.id)
     if len(known):
         cuts = np.unique(known)
         if len(cuts) > 2 * _BINS:

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import sparse
 lazy from scipy.special import pdtr
 
-from core.base import Spec
+from core.errors import UnsupportedError
+from core.spec import Spec
 
 DRAWS = 200
 # Scores are binned this finely for the bootstrap and the curves; the AUC itself is exact.
@@ -13,18 +14,18 @@ _STEPS = 200
 _CALIBRATION_BINS = 10
 
 METRICS = {
-    "g_mean": ("G-mean", "The geometric mean of each level's recall: zero if any level is never found."),
-    "macro_recall": ("Macro recall", "The share of each level that is found, averaged over levels."),
-    "macro_f1": ("Macro F1", "The balance of precision and recall, averaged over levels."),
-    "auc_severe": ("AUC", "The chance that a severe record is ranked above a lesser one: 0.5 is guessing."),
-    "severe_recall": ("Severe found", "The share of severe records that are called severe (sensitivity)."),
-    "false_alarms": ("False alarms", "The share of lesser records that are called severe (1 − specificity)."),
-    "severe_precision": ("Severe precision", "The share of those called severe that are."),
-    "accuracy": ("Accuracy", "The share of all records given their right level (micro F1)."),
-    "weighted_f1": ("Weighted F1", "F1 averaged over levels by their size."),
+    "g_mean": (t"G-mean", t"The geometric mean of each level's recall: zero if any level is never found."),
+    "macro_recall": (t"Macro recall", t"The share of each level that is found, averaged over levels."),
+    "macro_f1": (t"Macro F1", t"The balance of precision and recall, averaged over levels."),
+    "auc_severe": (t"AUC", t"The chance that a severe record is ranked above a lesser one: 0.5 is guessing."),
+    "severe_recall": (t"Severe found", t"The share of severe records that are called severe (sensitivity)."),
+    "false_alarms": (t"False alarms", t"The share of lesser records that are called severe (1 − specificity)."),
+    "severe_precision": (t"Severe precision", t"The share of those called severe that are."),
+    "accuracy": (t"Accuracy", t"The share of all records given their right level (micro F1)."),
+    "weighted_f1": (t"Weighted F1", t"F1 averaged over levels by their size."),
     "calibration_error": (
-        "Calibration error",
-        "The average gap between the stated and the real share of severe.",
+        t"Calibration error",
+        t"The average gap between the stated and the real share of severe.",
     ),
 }
 
@@ -49,12 +50,24 @@ class Scores(Spec):
     def interval(self, metric: str) -> tuple[float, float]:
         return percentiles(np.array(self.draws[metric], float))
 
-    def per_level(self, levels: tuple[str, ...]) -> pd.DataFrame:
+    def per_level(self, levels: list[str]) -> pd.DataFrame:
         recall, precision, f1 = _per_level(np.array(self.confusion, float))
         records = np.sum(self.confusion, axis=1)
         return pd.DataFrame(
-            {"Level": levels, "Records": records, "Recall": recall, "Precision": precision, "F1": f1}
+            {"level": levels, "records": records, "recall": recall, "precision": precision, "f1": f1}
         )
+
+    def curve(self) -> pd.DataFrame:
+        """As the cut-off falls, the shares `found`, of `false_alarms` and of `precision`."""
+        lesser, severe = np.cumsum(np.array([step for step in self.ranked if any(step)])[::-1], axis=0).T
+        if not (severe[-1] and lesser[-1]):
+            raise UnsupportedError(t"A curve needs both severe and lesser records. Widen the selection.")
+        shares = {"found": severe / severe[-1], "false_alarms": lesser / lesser[-1]}
+        return pd.DataFrame(shares | {"precision": severe / (severe + lesser)})
+
+    def average_precision(self) -> float:
+        curve = self.curve()
+        return float(np.diff(curve["found"], prepend=0) @ curve["precision"])
 
     def baseline(self) -> dict[str, float]:
         """The scores of always guessing the commonest level."""
@@ -66,6 +79,7 @@ class Scores(Spec):
 
 
 def percentiles(draws: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of bootstrap draws."""
     known = draws[~np.isnan(draws)]
     low, high = np.percentile(known, [2.5, 97.5]) if len(known) else (np.nan, np.nan)
     return float(low), float(high)
@@ -79,6 +93,7 @@ def smoothed_g_mean(y: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def auc(severe: np.ndarray, risk: np.ndarray) -> float:
+    """The exact area under the ROC curve."""
     steps = np.unique(risk, return_inverse=True)[1]
     return float(_auc(np.bincount(steps * 2 + severe, minlength=2 * steps.max() + 2).reshape(-1, 2)))
 
@@ -107,11 +122,8 @@ def score(
     stored = {
         name: [None if np.isnan(each) else round(each, 6) for each in values[name].tolist()] for name in METRICS
     }
-    by_bin = (
-        pd.DataFrame({"risk": risk, "severe": severe, "n": 1})
-        .groupby(bins)
-        .agg({"risk": "mean", "severe": "mean", "n": "sum"})
-    )
+    records = pd.DataFrame({"risk": risk, "severe": severe, "n": 1})
+    by_bin = records.groupby(bins).agg({"risk": "mean", "severe": "mean", "n": "sum"})
     return Scores(
         severe_from=severe_from,
         confusion=confusion[0].round().astype(int).tolist(),
@@ -125,12 +137,8 @@ def score(
 def _redraw(tallies: list[tuple[np.ndarray, int, np.ndarray | float]], crash: np.ndarray) -> list[np.ndarray]:
     """Sums of values by cell: first as observed, then in each draw of a Poisson bootstrap."""
     crashes = crash.max() + 1
-    cells = sparse.vstack(
-        [
-            sparse.csr_array((np.broadcast_to(value, len(crash)), (cell, crash)), (size, crashes))
-            for cell, size, value in tallies
-        ]
-    ).tocsc()
+    entries = [((np.broadcast_to(value, len(crash)), (cell, crash)), size) for cell, size, value in tallies]
+    cells = sparse.vstack([sparse.csr_array(each, (size, crashes)) for each, size in entries]).tocsc()
     poisson = np.searchsorted(pdtr(np.arange(12), 1), (np.arange(2**16) + 0.5) / 2**16).astype(float)
     random, sums = np.random.default_rng(0), np.zeros((cells.shape[0], DRAWS + 1))
     for start in range(0, crashes, 5000):
@@ -152,11 +160,9 @@ def _auc(ranked: np.ndarray) -> np.ndarray:
 @np.errstate(invalid="ignore", divide="ignore")
 def _per_level(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Recall, precision and F1. A level that is absent from the records has no recall and no F1."""
-    right, real, called = (
-        np.diagonal(confusion, axis1=-2, axis2=-1),
-        confusion.sum(axis=-1),
-        confusion.sum(axis=-2),
-    )
+    right = np.diagonal(confusion, axis1=-2, axis2=-1)
+    real = confusion.sum(axis=-1)
+    called = confusion.sum(axis=-2)
     return right / real, right / called, np.where(real > 0, 2 * right / (real + called), np.nan)
 
 

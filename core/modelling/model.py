@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
-from core import __version__
-from core.base import Spec
+from core.base import __version__
 from core.errors import UnsupportedError
+from core.language import say
 from core.modelling.calibration import Calibrator
 from core.modelling.encoding import Encoder
 from core.modelling.learners import LEARNERS
 from core.modelling.learners.base import Learner, Task
 from core.modelling.metrics import Scores
 from core.modelling.recipe import Recipe, Settings
-from core.records.dataset import CRASH_KEY, Dataset, Field, Scale
-from core.records.people import per_unit
-from core.records.profile import Profile
-from core.text import listing
+from core.records.dataset import Dataset, Field, Glossary, Scale, per_unit
+from core.records.ids import CRASH_KEY, value_ids
+from core.records.profiles import Profile
+from core.spec import Spec
 
 
 class Layout(Spec):
@@ -41,6 +42,7 @@ class Layout(Spec):
 
 
 def task_for(encoder: Encoder, levels: tuple[int, ...], recipe: Recipe, scale: Scale) -> Task:
+    """What a learner is asked, where only some of the scale's levels occur."""
     return Task(encoder, len(levels), sum(level < scale.severe_from for level in levels), recipe)
 
 
@@ -75,6 +77,7 @@ class Card(Spec):
 
 
 def library_versions() -> dict[str, str]:
+    """Of those that a prediction could depend on."""
     libraries = ("numpy", "scikit-learn", "xgboost", "torch")
     return {"roadlens": __version__} | {each: version(each) for each in libraries}
 
@@ -92,15 +95,19 @@ class Model:
         return self.card.outcome.scale
 
     @property
-    def labels(self) -> list[str]:
-        return [each.label for each in self.card.fields]
+    def fields(self) -> list[str]:
+        return [each.id for each in self.card.fields]
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return Glossary(self.card.profile)
 
     @property
     def description(self) -> str:
-        return f"{self.name} ({LEARNERS[self.card.recipe.learner].label})"
+        return f"{self.name} ({say(LEARNERS[self.card.recipe.learner].label)})"
 
     def probabilities(self, frame: pd.DataFrame) -> np.ndarray:
-        """Calibrated probabilities, a column a level. `frame` has a column for each of `labels`."""
+        """Calibrated probabilities, a column a level. `frame` has a column for each of `fields`."""
         return self.predict(frame)[0]
 
     def predict(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -110,22 +117,20 @@ class Model:
     def records(self, dataset: Dataset) -> Dataset:
         """A dataset's selected records in this model's unit, if they have most of its fields."""
         records = per_unit(dataset, self.card.recipe.unit)
-        if len(lacking := self.lacking(records.table)) > len(self.labels) / 2:
-            raise UnsupportedError(f"“{dataset.name}” lacks fields that the model needs: {listing(lacking)}.")
+        if len(lacking := list(map(self.glossary.label, self.lacking(records.table)))) > len(self.fields) / 2:
+            raise UnsupportedError(t"“{dataset.name}” lacks fields that the model needs: {lacking:and}.")
         return records
 
     def lacking(self, frame: pd.DataFrame) -> list[str]:
         def fits(each: Field) -> bool:
-            return each.label in frame and each.number == pd.api.types.is_numeric_dtype(frame[each.label])
+            return each.id in frame and each.number == pd.api.types.is_numeric_dtype(frame[each.id])
 
-        return [each.label for each in self.card.fields if not fits(each)]
+        return [each.id for each in self.card.fields if not fits(each)]
 
     def frame(self, records: Dataset) -> pd.DataFrame:
         """The model's fields of some records; one that they lack is missing throughout."""
         lacking = self.lacking(records.table)
-        return records.frame([label for label in self.labels if label not in lacking]).reindex(
-            columns=self.labels
-        )
+        return records.frame([each for each in self.fields if each not in lacking]).reindex(columns=self.fields)
 
     def unseen(self, dataset: Dataset) -> Dataset:
         """The selected records that took no part in training."""
@@ -134,7 +139,7 @@ class Model:
             return records
         new = ~records[CRASH_KEY].isin(self.trained_on).to_numpy()
         if not new.any():
-            raise UnsupportedError("The model was trained on every selected record. Widen the selection.")
+            raise UnsupportedError(t"The model was trained on every selected record. Widen the selection.")
         return records.where(new)
 
 
@@ -143,13 +148,16 @@ def shares_of_parts(parts: list[Part], recipe: Recipe, frame: pd.DataFrame) -> n
     sizes = np.array([sum(part.layout.before) for part in parts], float)
     if recipe.split_by is None:
         return np.ones((len(frame), 1))
-    own = np.column_stack([(frame[recipe.split_by] == part.layout.group).to_numpy() for part in parts])
+    cells = frame[recipe.split_by]
+    groups = value_ids((str(part.layout.group) for part in parts), map(str, cells.dropna().unique()))
+    own = np.column_stack([(cells == group).to_numpy() for group in groups])
     return np.where(own.any(axis=1, keepdims=True), own, sizes / sizes.sum())
 
 
 def predict(
     parts: list[Part], recipe: Recipe, levels: int, frame: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
+    """As `Model.predict`, from parts that are not yet a model."""
     probabilities, merits = np.zeros((2, len(frame), levels))
     for part, share in zip(parts, shares_of_parts(parts, recipe, frame).T, strict=True):
         if len(rows := np.flatnonzero(share)):

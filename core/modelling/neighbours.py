@@ -8,10 +8,12 @@ _SLACK = 3
 
 
 def index(points: np.ndarray) -> KDTree:
+    """A search tree over some records."""
     return KDTree(points, leafsize=32, balanced_tree=False)
 
 
 def nearest(tree: KDTree, points: np.ndarray, k: int) -> np.ndarray:
+    """The rows of each record's nearest in a tree."""
     slack = _SLACK if tree.n > 5000 else 0
     return tree.query(points, range(1, min(k, tree.n) + 1), eps=slack, workers=-1)[1]
 

@@ -7,10 +7,10 @@ import pandas as pd
 from pandas.util import hash_array
 
 from core.errors import UnsupportedError, require_choice
+from core.language import phrase
 from core.modelling.recipe import Recipe
-from core.records.dataset import CRASH_KEY, DATE, DISTRICT, Dataset, Field, Scale
-from core.records.people import per_unit
-from core.text import lower_first
+from core.records.dataset import Dataset, Field, Scale, per_unit
+from core.records.ids import CRASH_KEY, DATE, DISTRICT, SEVERE
 
 FEWEST_RECORDS = 40
 _FOLDS = 5
@@ -36,49 +36,45 @@ class Problem:
 
 
 def pose(dataset: Dataset, recipe: Recipe) -> Problem:
+    """A recipe's records, target, fields and split, or why it cannot be trained."""
     records = per_unit(dataset.select(recipe.selection), recipe.unit)
     if len(records) < FEWEST_RECORDS:
         raise UnsupportedError(
-            f"A model needs at least {FEWEST_RECORDS} records; the selection has {records.size}."
+            t"A model needs at least {FEWEST_RECORDS} records; the selection has {records.size}."
         )
     y, scale = target_of(records, recipe.target)
-    for label in (*recipe.leave_out, *filter(None, [recipe.split_by])):
-        require_choice("field", label, records.fields)
-    fields = [
-        field
-        for field in map(records.fields.__getitem__, records.features)
-        if field.label not in (*recipe.leave_out, recipe.split_by)
-        and (recipe.after_the_fact or field.group != "after")
-    ]
+    for named in (*recipe.leave_out, *filter(None, [recipe.split_by])):
+        require_choice(t"field", named, records.fields)
+    wanted = (records.fields[f] for f in records.features if f not in (*recipe.leave_out, recipe.split_by))
+    fields = [field for field in wanted if recipe.after_the_fact or field.group != "after"]
     if not fields:
         raise UnsupportedError(
-            "There is no field to learn from. Import the file with some columns besides severity."
+            t"There is no field to learn from. Import the file with some columns besides severity."
         )
     return Problem(records, y, scale, fields, _folds(records, y, recipe))
 
 
 def target_of(records: Dataset, target: str) -> tuple[np.ndarray, Scale]:
+    """Each record's place on the scale that a target gives, and that scale."""
     level, whole = records.level, records.scale
     if target == "levels":
         present = np.flatnonzero(np.bincount(level))
-        y = np.searchsorted(present, level)
-        severe_from = int(np.searchsorted(present, whole.severe_from))
-        scale = Scale(levels=tuple(whole.levels[at] for at in present), severe_from=severe_from)
+        y, scale = np.searchsorted(present, level), whole.only(present.tolist())
+    elif target == SEVERE:
+        y, scale = records.severe.astype(int), Scale.either(SEVERE, phrase("Severe"))
     else:
-        name, start = (
-            ("Severe", whole.severe_from) if target == "severe" else (whole.levels[-1], len(whole.levels) - 1)
-        )
-        y, scale = (level >= start).astype(int), Scale(levels=(f"Not {lower_first(name)}", name), severe_from=1)
+        y = (level == len(whole.levels) - 1).astype(int)
+        scale = Scale.either(whole.levels[-1], whole.labels[-1])
     severe = int((y >= scale.severe_from).sum())
     if level.min() == level.max():
+        only = whole.names[level[0]]
         raise UnsupportedError(
-            f"Every selected {records.unit} is “{whole.levels[level[0]]}”, so there is no severity to "
-            "tell apart."
+            t"Every selected {records.unit:one} is “{only}”, so there is no severity to tell apart."
         )
     if min(severe, len(y) - severe) < 5:
         raise UnsupportedError(
-            f"A model needs at least five records on each side of “severe”; the selection has {severe} severe "
-            f"of {len(y):,}. Widen it, or change what counts as severe."
+            t"A model needs at least five records on each side of “severe”; the selection has {severe} severe "
+            t"of {len(y)}. Widen it, or change what counts as severe."
         )
     return y, scale
 
@@ -100,7 +96,7 @@ def _folds(records: Dataset, y: np.ndarray, recipe: Recipe) -> list[Fold]:
         masks = [(~test & ~check, check, test)]
     folds = [Fold(*map(np.flatnonzero, parts)) for parts in masks]
     if not all(len(fold.test) and len(fold.check) for fold in folds):
-        raise UnsupportedError("This validation leaves no records to test on. Choose a random fifth instead.")
+        raise UnsupportedError(t"This validation leaves no records to test on. Choose a random fifth instead.")
     return folds
 
 
@@ -124,6 +120,6 @@ def _apart(records: Dataset, recipe: Recipe) -> np.ndarray:
     districts = records[DISTRICT].array
     present = np.unique(districts.codes[districts.codes >= 0])
     if len(present) < 3:
-        raise UnsupportedError("Holding districts out needs at least three of them.")
+        raise UnsupportedError(t"Holding districts out needs at least three of them.")
     names = np.asarray(districts.categories[present], object) + str(recipe.seed)
     return np.isin(districts.codes, present[np.argsort(hash_array(names))[: max(len(present) // 5, 1)]])

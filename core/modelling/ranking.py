@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from string.templatelib import Template
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 lazy from sklearn.ensemble import ExtraTreesClassifier
+lazy from sklearn.metrics import mutual_info_score
 
 from core.modelling.encoding import Batch, Encoder
 
@@ -27,16 +30,14 @@ def contingency(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def chi_square(table: np.ndarray) -> tuple[float, int]:
     """Pearson's statistic and its degrees of freedom."""
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
-    return float(((table - expected) ** 2 / expected).sum()), max(
-        (table.shape[0] - 1) * (table.shape[1] - 1), 0
-    )
+    if not table.size:
+        return 0, 0
+    found = stats.chi2_contingency(table, correction=False)
+    return float(found.statistic), int(found.dof)
 
 
-def mutual_information(table: np.ndarray) -> float:
-    joint = table / table.sum()
-    apart = np.outer(joint.sum(axis=1), joint.sum(axis=0))
-    return float((joint[joint > 0] * np.log(joint[joint > 0] / apart[joint > 0])).sum())
+def _information(first: np.ndarray, second: np.ndarray) -> float:
+    return mutual_info_score(None, None, contingency=contingency(first, second))
 
 
 def _evidence(statistic: float, freedom: int) -> float:
@@ -51,7 +52,7 @@ def _chi_square(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
 
 
 def _kruskal_wallis(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
-    """Whether severity ranks differ between a field's values."""
+    """Whether severity ranks differ between a field's values. SciPy would rank them again for each field."""
     ranks = pd.Series(batch.y).rank().to_numpy()
     ranks = (ranks - ranks.mean()) / ranks.std(ddof=1)
     scores = []
@@ -65,13 +66,13 @@ def _kruskal_wallis(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
 def _mrmr(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
     """Greedily, the field with most information on severity less its mean overlap with those chosen."""
     slots = np.ascontiguousarray(encoder.slots(batch.x).T)
-    relevance = np.array([mutual_information(contingency(column, batch.y)) for column in slots])
+    relevance = np.array([_information(column, batch.y) for column in slots])
     overlap, scores = np.zeros(len(slots)), np.zeros(len(slots))
     for chosen in range(len(slots)):
         best = int(np.where(scores > 0, -np.inf, relevance - overlap / max(chosen, 1)).argmax())
         scores[best] = len(slots) - chosen
         for other in np.flatnonzero(scores == 0):
-            overlap[other] += mutual_information(contingency(slots[other], slots[best]))
+            overlap[other] += _information(slots[other], slots[best])
     return scores
 
 
@@ -115,27 +116,24 @@ def _relief_f(batch: Batch, encoder: Encoder, seed: int) -> np.ndarray:
             gaps = np.minimum(abs(candidates - x[probe]), 1)[pool != probe]
             near = gaps[np.argsort(gaps.sum(axis=1))[:_RELIEF_NEIGHBOURS]]
             own = batch.y[probe]
-            scores += (
-                near.sum(axis=0)
-                / max(len(near), 1)
-                * (-1 if level == own else shares[level] / (1 - shares[own]))
-            )
+            weight = -1 if level == own else shares[level] / (1 - shares[own])
+            scores += near.sum(axis=0) / max(len(near), 1) * weight
     return scores / len(probes)
 
 
 @dataclass(frozen=True)
 class Selector:
-    label: str
+    label: Template
     score: Callable[[Batch, Encoder, int], np.ndarray]
 
 
 SELECTORS = {
-    "relief-f": Selector("Relief-F", _relief_f),
-    "extra-trees": Selector("Extra Trees", _extra_trees),
-    "rfe": Selector("RFE", _rfe),
-    "mrmr": Selector("mRMR", _mrmr),
-    "chi-square": Selector("Chi-square", _chi_square),
-    "kruskal-wallis": Selector("Kruskal-Wallis", _kruskal_wallis),
+    "relief-f": Selector(t"Relief-F", _relief_f),
+    "extra-trees": Selector(t"Extra Trees", _extra_trees),
+    "rfe": Selector(t"RFE", _rfe),
+    "mrmr": Selector(t"mRMR", _mrmr),
+    "chi-square": Selector(t"Chi-square", _chi_square),
+    "kruskal-wallis": Selector(t"Kruskal-Wallis", _kruskal_wallis),
 }
 
 

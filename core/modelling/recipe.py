@@ -4,28 +4,35 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from core.base import Spec
 from core.records.dataset import Selection
+from core.records.ids import FieldId
+from core.spec import Spec
 
-TARGETS = {"levels": "Every level", "severe": "Severe or not", "fatal": "Worst level or not"}
+TARGETS = {"levels": t"Every level", "severe": t"Severe or not", "fatal": t"Worst level or not"}
 VALIDATIONS = {
-    "holdout": "A random fifth",
-    "kfold": "Five folds",
-    "later": "The latest fifth",
-    "districts": "A fifth of the districts",
+    "holdout": t"A random fifth",
+    "kfold": t"Five folds",
+    "later": t"The latest fifth",
+    "districts": t"A fifth of the districts",
 }
 type Settings = dict[str, int | float]
 
 
 class Recipe(Spec):
+    """Everything that decides a model. Shares run from 0 to 1, and `tune_seconds` is in seconds.
+
+    >>> core.Recipe(learner="forest", leave_out=["Weather"]).leave_out
+    ('weather',)
+    """
+
     selection: Selection = Selection()
     unit: str = "crash"
     target: Literal["levels", "severe", "fatal"] = "levels"
-    split_by: str | None = None
+    split_by: FieldId | None = None
     """A field with a model of its own for each value."""
     after_the_fact: bool = True
     """Use fields that are known only after an investigation."""
-    leave_out: tuple[str, ...] = ()
+    leave_out: tuple[FieldId, ...] = ()
     most_missing: Annotated[float, Field(ge=0, le=1)] = 1
     selector: str | None = None
     keep: Annotated[int, Field(ge=1)] = 20

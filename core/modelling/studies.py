@@ -1,6 +1,7 @@
 """The five studies as plans, and what their way of resampling can make a score look like."""
 
 from dataclasses import dataclass
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,13 @@ from core.modelling.model import task_for
 from core.modelling.problem import Fold, pose
 from core.modelling.recipe import Recipe
 from core.modelling.training import encode, train
-from core.records.dataset import CONTEXT, Dataset
-from core.records.people import units_of
+from core.records.dataset import Dataset, units_of
+from core.records.ids import CONTEXT
 
 
 @dataclass(frozen=True)
 class Study:
-    label: str
+    label: Template
     plan: Plan
 
     def plan_for(self, dataset: Dataset) -> Plan:
@@ -36,7 +37,7 @@ class Study:
 
 STUDIES = {
     "portugal": Study(
-        "Portugal: four learners, weights, undersampling and SMOTE",
+        t"Portugal: four learners, weights, undersampling and SMOTE",
         Plan(
             recipe=Recipe(ordered=False),
             learners=("forest", "xgboost", "mlp", "dnn"),
@@ -44,7 +45,7 @@ STUDIES = {
         ),
     ),
     "turkiye": Study(
-        "Türkiye: drivers, SMOTE-ENN and feature selection",
+        t"Türkiye: drivers, SMOTE-ENN and feature selection",
         Plan(
             recipe=Recipe(unit="driver", ordered=False, selector="rfe", keep=25),
             learners=("knn", "tree", "forest", "xgboost", "cnn", "lstm", "rnn"),
@@ -52,7 +53,7 @@ STUDIES = {
         ),
     ),
     "saudi-arabia": Study(
-        "Saudi Arabia: fatal or not, five learners",
+        t"Saudi Arabia: fatal or not, five learners",
         Plan(
             recipe=Recipe(target="fatal"),
             learners=("boosting", "mlp", "svm", "bayes", "logistic"),
@@ -60,7 +61,7 @@ STUDIES = {
         ),
     ),
     "kent": Study(
-        "Kent: separate urban and rural models, oversampled",
+        t"Kent: separate urban and rural models, oversampled",
         Plan(
             recipe=Recipe(split_by=CONTEXT, most_missing=0.3),
             learners=("logistic", "svm", "tree", "forest", "boosting"),
@@ -68,7 +69,7 @@ STUDIES = {
         ),
     ),
     "vulnerable-users": Study(
-        "Vulnerable road users: pedestrians, severe or not",
+        t"Vulnerable road users: pedestrians, severe or not",
         Plan(
             recipe=Recipe(unit="pedestrian", target="severe"),
             learners=("tree", "logistic"),
@@ -96,3 +97,9 @@ def resampled_before_split(dataset: Dataset, recipe: Recipe) -> dict[str, dict[s
     raw = learner.probabilities(test.x)
     claimed = metrics.score(test.y, raw.argmax(axis=1), raw, task.severe_from, np.arange(len(raw)))
     return {"claimed": claimed.metrics, "honest": train(dataset, recipe).card.outcome.scores.metrics}
+
+
+def at_most(dataset: Dataset, crashes: int) -> Dataset:
+    """So many of the selected crashes, drawn at random, as a dataset of their own."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(dataset))[:crashes])
+    return Dataset(dataset.name, dataset.about, dataset.where(rows).frame(list(dataset.table)))

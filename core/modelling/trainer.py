@@ -18,7 +18,7 @@ import numpy as np
 
 from core.errors import UnsupportedError
 
-type Message = tuple[dict[str, Any], dict[str, np.ndarray]]
+type Packet = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def send(pipe: Any, words: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -29,7 +29,8 @@ def send(pipe: Any, words: dict[str, Any], arrays: dict[str, np.ndarray]) -> Non
     pipe.flush()
 
 
-def receive(pipe: Any) -> Message:
+def receive(pipe: Any) -> Packet:
+    """The next packet from the other process."""
     if not (line := pipe.readline()).endswith(b"\n"):
         raise EOFError
     words, layout = json.loads(line)
@@ -58,7 +59,8 @@ class Trainer:
                 pass
         words, arrays = answer
         if "failure" in words:
-            raise UnsupportedError(f"The network could not be trained: {words['failure']}")
+            why = words["failure"] or t"there is not enough memory."
+            raise UnsupportedError(t"The network could not be trained: {why}")
         return arrays
 
     def stop(self) -> None:
@@ -84,7 +86,7 @@ class Trainer:
             except (EOFError, OSError) as error:
                 self.stop()
                 raise UnsupportedError(
-                    "The training process stopped, perhaps for want of memory. Select fewer records."
+                    t"The training process stopped, perhaps for want of memory. Select fewer records."
                 ) from error
             except BaseException:
                 # Half a conversation would confuse the next.

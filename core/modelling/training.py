@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import UnsupportedError, require_choice
+from core.language import counted, say
 from core.modelling import metrics
 from core.modelling.balancing import STRATEGIES, Pool, balance
 from core.modelling.calibration import fit_calibrator
@@ -19,7 +20,8 @@ from core.modelling.problem import FEWEST_RECORDS, Fold, Problem, pose
 from core.modelling.ranking import SELECTORS, rank
 from core.modelling.recipe import Recipe
 from core.modelling.tuning import tune
-from core.records.dataset import CRASH_KEY, Dataset
+from core.records.dataset import Dataset
+from core.records.ids import CRASH_KEY
 
 type Progress = Callable[[float, str], None]
 
@@ -54,12 +56,13 @@ class Shared:
 
 
 def check_recipe(recipe: Recipe) -> None:
-    require_choice("learner", recipe.learner, LEARNERS)
-    require_choice("balancing strategy", recipe.balance, STRATEGIES)
+    """Refuse a name that is in none of the tables."""
+    require_choice(t"learner", recipe.learner, LEARNERS)
+    require_choice(t"balancing strategy", recipe.balance, STRATEGIES)
     if recipe.selector:
-        require_choice("feature selector", recipe.selector, SELECTORS)
+        require_choice(t"feature selector", recipe.selector, SELECTORS)
     for name in recipe.settings:
-        require_choice("setting", name, LEARNERS[recipe.learner].space)
+        require_choice(t"setting", name, LEARNERS[recipe.learner].space)
 
 
 def train(
@@ -70,19 +73,21 @@ def train(
     shared: Shared | None = None,
     progress: Progress = lambda share, text: None,
 ) -> Model:
-    """A model and its held-out scores. With k folds, the scores pool all folds and the model is the first's."""
+    """A model and its held-out scores, from 0 to 1. With k folds, they pool all and it is the first's.
+
+    >>> model = core.train(core.sample(), core.Recipe(learner="bayes", target="severe"))
+    >>> model.card.outcome.scores.metrics["auc_severe"] > 0.75
+    True
+    """
     recipe, shared = recipe or Recipe(selection=dataset.selection), shared or Shared()
     check_recipe(recipe)
     problem = shared.step("pose", recipe, None, lambda: pose(dataset, recipe))
     records, y, size = problem.records, problem.y, len(problem.scale.levels)
-    frame = records.frame(
-        [each.label for each in problem.fields] + ([recipe.split_by] if recipe.split_by else [])
-    )
+    frame = records.frame([each.id for each in problem.fields] + ([recipe.split_by] if recipe.split_by else []))
     fitted, tested, seconds = [], [], 0.0
     for at, fold in enumerate(problem.folds):
-        progress(
-            (at + 0.2) / len(problem.folds), f"Training on {len(fold.fit) + len(fold.check):,} {records.units}"
-        )
+        so_many = counted(len(fold.fit) + len(fold.check), records.unit)
+        progress((at + 0.2) / len(problem.folds), say(t"Training on {so_many}"))
         groups = _groups(problem, fold, recipe)
         budget = recipe.tune_seconds / len(problem.folds) / len(groups)
         timed = [_fit(problem, rows, recipe, shared, (at, group), budget) for group, rows in groups.items()]
@@ -107,14 +112,14 @@ def train(
         after=tuple(map(int, after)),
         seconds=seconds,
     )
-    used = {recipe.split_by, *(*part.layout.encoder.labels for part in parts)}
+    used = {recipe.split_by, *(*part.layout.encoder.fields for part in parts)}
     card = Card(
         dataset=dataset.name,
         digest=dataset.about.digest,
         source=dataset.source,
         profile=dataset.about.profile,
-        recipe=recipe,
-        fields=tuple(each for each in records.about.fields if each.label in used),
+        recipe=recipe.but(selection=records.selection),
+        fields=tuple(each for each in records.about.fields if each.id in used),
         outcome=outcome,
         trained=datetime.now(UTC).replace(microsecond=0),
         versions=library_versions(),
@@ -123,6 +128,7 @@ def train(
 
 
 def training_crashes(problem: Problem) -> np.ndarray:
+    """The hashes of the crashes that a model sees, sorted."""
     fold = problem.folds[0]
     return np.sort(problem.records[CRASH_KEY].iloc[np.append(fold.fit, fold.check)].unique())
 
@@ -131,8 +137,9 @@ def _groups(problem: Problem, fold: Fold, recipe: Recipe) -> dict[str | None, Fo
     """The training records of each part."""
     if recipe.split_by is None:
         return {None: fold}
+    label = problem.records.label(recipe.split_by)
     if problem.records.fields[recipe.split_by].number:
-        raise UnsupportedError(f"“{recipe.split_by}” is a number. Separate models need a field of categories.")
+        raise UnsupportedError(t"“{label}” is a number. Separate models need a field of categories.")
     values, severe = problem.records[recipe.split_by].array, problem.y >= problem.scale.severe_from
     groups: dict[str | None, Fold] = {}
     for code, group in enumerate(values.categories):
@@ -140,9 +147,7 @@ def _groups(problem: Problem, fold: Fold, recipe: Recipe) -> dict[str | None, Fo
         if len(fit) >= FEWEST_RECORDS and len(check) and 0 < severe[fit].sum() < len(fit):
             groups[group] = Fold(fit, check, fold.test[:0])
     if len(groups) < 2:
-        raise UnsupportedError(
-            f"Fewer than two values of “{recipe.split_by}” have enough records for a model each."
-        )
+        raise UnsupportedError(t"Fewer than two values of “{label}” have enough records for a model each.")
     return groups
 
 
@@ -152,20 +157,20 @@ def encode(problem: Problem, fold: Fold, recipe: Recipe) -> tuple[Pool, Batch, t
     severe = problem.y[fold.fit] >= problem.scale.severe_from
     if severe.all() or not severe.any():
         raise UnsupportedError(
-            "The training records lie all on one side of “severe”. Choose another validation."
+            t"The training records lie all on one side of “severe”. Choose another validation."
         )
-    frame = problem.records.frame([each.label for each in problem.fields])
+    frame = problem.records.frame([each.id for each in problem.fields])
     fit = frame.take(fold.fit)
-    fields = [each for each in problem.fields if fit[each.label].isna().mean() <= recipe.most_missing]
+    fields = [each for each in problem.fields if fit[each.id].isna().mean() <= recipe.most_missing]
     if not fields:
-        raise UnsupportedError("Every field is missing too often. Allow a larger missing share.")
+        raise UnsupportedError(t"Every field is missing too often. Allow a larger missing share.")
     encoder = fit_encoder(fit, fields, severe)
     check = fold.check[np.isin(problem.y[fold.check], levels)]
     fitted, checked = (
         Batch(encoder.encode(cells), np.searchsorted(levels, problem.y[rows]))
         for cells, rows in ((fit, fold.fit), (frame.take(check), check))
     )
-    return Pool(fitted, encoder, [problem.scale.levels[at] for at in levels]), checked, tuple(levels.tolist())
+    return Pool(fitted, encoder, [problem.scale.names[at] for at in levels]), checked, tuple(levels.tolist())
 
 
 def _fit(

@@ -10,9 +10,10 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from core.geography.districts import bundled
-from core.records.profile import CRASH, FieldRule, Level, Match, Profile
+from core.language import phrase
+from core.records.profiles import CRASH, FieldRule, Level, Match, Profile
 
-SIMULATED = "SIMULATED records, not real crashes"
+SIMULATED = phrase("SIMULATED records, not real crashes")
 SHARES = {"Damage only": 0.735, "Minor": 0.238, "Serious": 0.021, "Fatal": 0.006}
 
 # Log odds ratios against the field's other values: (urban, rural).
@@ -94,6 +95,7 @@ PROFILE = Profile(
 
 
 def simulate(crashes: int, *, seed: int = 0, same_effects: bool = False) -> pd.DataFrame:
+    """An invented export, one row a crash."""
     random = np.random.default_rng(seed)
     rural = random.random(crashes) < 0.45
 
@@ -104,24 +106,12 @@ def simulate(crashes: int, *, seed: int = 0, same_effects: bool = False) -> pd.D
 
     traffic = 1.4 + np.cos((np.arange(24) - 15.5) * np.pi / 12)
     hour = random.choice(24, crashes, p=traffic / traffic.sum())
-    light = np.select(
-        [(hour < 7) | (hour > 19), np.isin(hour, (7, 19))],
-        [draw(_LIGHT_AT_NIGHT), np.array("Dusk or dawn")],
-        "Daylight",
-    )
-    frame = pd.DataFrame(
-        {
-            "Id": np.arange(1, crashes + 1),
-            "Date": (np.datetime64("2019-01-01") + random.integers(1826, size=crashes).astype("m8[D]")).astype(
-                str
-            ),
-            "Hour": hour,
-            "Location": np.where(rural, "Rural", "Urban"),
-            "Light": light,
-            **{label: draw(mix) for label, mix in _MIX.items()},
-            **_places(random, crashes),
-        }
-    )
+    night, twilight = (hour < 7) | (hour > 19), np.isin(hour, (7, 19))
+    light = np.select([night, twilight], [draw(_LIGHT_AT_NIGHT), np.array("Dusk or dawn")], "Daylight")
+    days = np.datetime64("2019-01-01") + random.integers(1826, size=crashes).astype("m8[D]")
+    frame = pd.DataFrame({"Id": np.arange(1, crashes + 1), "Date": days.astype(str), "Hour": hour})
+    frame = frame.assign(Location=np.where(rural, "Rural", "Urban"), Light=light)
+    frame = frame.assign(**{label: draw(mix) for label, mix in _MIX.items()}, **_places(random, crashes))
     risk = RURAL_EFFECT * rural
     for (label, value), (in_town, in_country) in EFFECTS.items():
         risk += (frame[label] == value).to_numpy() * np.where(rural & (not same_effects), in_country, in_town)
@@ -141,8 +131,5 @@ def _places(random: np.random.Generator, crashes: int) -> dict[str, np.ndarray]:
         rows = np.flatnonzero(chosen == at)
         tried = random.uniform(shape.bounds[:2], shape.bounds[2:], (10 * len(rows) + 50, 2))
         points[rows] = tried[shapely.contains_xy(shape, *tried.T)][: len(rows)]
-    return {
-        "District": districts["name"].to_numpy()[chosen],
-        "Longitude": points[:, 0].round(5),
-        "Latitude": points[:, 1].round(5),
-    }
+    lon, lat = points.round(5).T
+    return {"District": districts["name"].to_numpy()[chosen], "Longitude": lon, "Latitude": lat}

@@ -8,10 +8,23 @@ from typing import Any
 from core.base import DATA
 from core.text import value_key, words_of
 
+_LONGEST = 200  # Letters that are searched, so that a long cell cannot stall a pattern.
+
 
 @cache
 def vocabulary() -> dict[str, Any]:
-    return tomllib.loads((DATA / "words.toml").read_text(encoding="utf-8"))
+    """The languages' words, then the headers of agencies that have no whole profile."""
+    found, agencies = (
+        tomllib.loads((DATA / name).read_text(encoding="utf-8"))
+        for name in ("words.toml", "profiles/partial/headers.toml")
+    )
+    for agency in agencies.values():
+        for section, entries in agency.items():
+            for entry, patterns in entries.items():
+                known = found.setdefault(section, {}).get(entry)
+                # A role's generic names, such as "id", come last in its list and must stay behind these.
+                found[section][entry] = [known[0], *patterns, *known[1:]] if known else patterns
+    return found
 
 
 @cache
@@ -22,7 +35,7 @@ def _patterns(section: str, entry: str) -> list[re.Pattern[str]]:
 
 def rank(text: str, entry: str, section: str = "names") -> int | None:
     """How early in an entry's list the text matches, or None."""
-    words = words_of(text[:200])
+    words = words_of(text[:_LONGEST])
     return next((at for at, pattern in enumerate(_patterns(section, entry)) if pattern.search(words)), None)
 
 
@@ -38,7 +51,7 @@ def meaning(text: str, section: str) -> str | None:
 
 def harm_of(text: str) -> str | None:
     """`none`, `possible`, `slight`, `injured`, `serious` or `fatal`, if the words say."""
-    plain = words_of(text[:200])
+    plain = words_of(text[:_LONGEST])
     for aside in _patterns("names", "aside"):
         plain = aside.sub("", plain)
     harm = meaning(plain, "harm") or meaning(text, "harm")

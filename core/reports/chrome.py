@@ -7,23 +7,25 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from string.templatelib import Template
 from tempfile import TemporaryDirectory
 
 lazy import kaleido
 lazy from choreographer.browsers.chromium import Chromium
 
 from core.errors import InputError, RoadlensError, UnsupportedError
-from core.exhibits.charts import Figure
+from core.exhibits.draw.charts import Figure
 
 PRINT_SCALE = 3
 """Figures are laid out at about 100 pixels an inch, so this gives 300."""
 MISSING = (
-    "This format needs Chrome, Chromium or Edge on the computer that runs Roadlens. Install one (on Debian or "
-    "Ubuntu, `apt install chromium`), or set BROWSER_PATH to it. HTML, CSV and Excel need none."
+    t"This format needs Chrome, Chromium or Edge on the computer that runs Roadlens. Install one (on Debian or "
+    t"Ubuntu, `apt install chromium`), or set BROWSER_PATH to it. HTML, CSV and Excel need none."
 )
 
 
 def find_chrome() -> str | None:
+    """The browser's path, if there is one."""
     found = os.environ.get("BROWSER_PATH") or Chromium.find_browser(skip_local=False)
     return str(found) if found and Path(found).is_file() else None
 
@@ -37,12 +39,13 @@ def images(wanted: Sequence[tuple[Figure, str]]) -> list[bytes]:
             return [await browser.calc_fig(figure, opts=_options(figure, kind)) for figure, kind in wanted]
 
     # In a thread of its own, as the caller may be inside an event loop.
-    with _browsing("draw the figures"), ThreadPoolExecutor(1) as pool:
+    with _browsing(t"draw the figures"), ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, render()).result() if wanted else []
 
 
 def print_page(page: str) -> bytes:
-    with _browsing("print the report"), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    """An HTML page as PDF, with no access to the network."""
+    with _browsing(t"print the report"), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         source, target = Path(folder, "report.html"), Path(folder, "report.pdf")
         source.write_text(page, encoding="utf-8")
         quiet = ("gpu", "quic", "background-networking", "component-update", "sync", "dev-shm-usage")
@@ -57,15 +60,15 @@ def print_page(page: str) -> bytes:
 
 
 @contextmanager
-def _browsing(job: str) -> Iterator[None]:
+def _browsing(job: Template) -> Iterator[None]:
     try:
         yield
     except RoadlensError, MemoryError:
         raise
     except Exception as error:
         raise InputError(
-            f"The browser on the computer that runs Roadlens could not {job}. Check that it starts and that "
-            "the disk has room, or save as HTML, which needs neither."
+            t"The browser on the computer that runs Roadlens could not {job}. Check that it starts and that "
+            t"the disk has room, or save as HTML, which needs neither."
         ) from error
 
 

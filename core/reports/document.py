@@ -10,15 +10,17 @@ from uuid import uuid4
 import pandas as pd
 from pydantic import Field
 
-from core.base import ASSETS, Spec
+from core.base import ASSETS
 from core.errors import RoadlensError
 from core.exhibits.catalogue import Request
 from core.exhibits.exhibit import Exhibit
-from core.records.dataset import CONTEXT, Dataset, Selection
+from core.language import Text, say, translate
+from core.records.dataset import Dataset, Selection
+from core.records.ids import CONTEXT
+from core.spec import Spec
 
 _TABLE_ROWS, _ROWS_UNDER_FIGURE, _MOST_COLUMNS, _MOST_FINDINGS = 30, 10, 8, 6
-APPENDIX = "The data"
-"""The heading before which the methods go."""
+TITLE = t"Road safety report"
 
 
 class Item(Spec):
@@ -78,10 +80,14 @@ class Block:
     heading: str = ""
     paragraphs: tuple[str, ...] = ()
     exhibit: Exhibit | None = None
-    label: str = ""
-    """Such as “Figure 2”."""
+    number: int = 0
+    """Its place among the figures, or among the tables."""
     most_rows: int = 0
     points: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return say(t"Figure" if self.exhibit and self.exhibit.has_figure else t"Table")
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -102,12 +108,10 @@ class Block:
     @property
     def cut(self) -> str:
         """What the printed table leaves out."""
-        sizes = {
-            "rows": (len(self.rows), len(self._table)),
-            "columns": (len(self.header), self._table.shape[1]),
-        }
-        parts = [f"{shown} of {whole:,} {what}" for what, (shown, whole) in sizes.items() if shown < whole]
-        return f"The first {' and '.join(parts)}." if parts else ""
+        (rows, columns), (all_rows, all_columns) = (len(self.rows), len(self.header)), self._table.shape
+        parts = [say(t"{rows} of {all_rows:row}")] * (rows < all_rows)
+        parts += [say(t"{columns} of {all_columns:column}")] * (columns < all_columns)
+        return say(t"The first {parts:and}.") if parts else ""
 
 
 @dataclass(frozen=True)
@@ -123,9 +127,9 @@ class Document:
 
 def compose(report: Report, dataset: Dataset, make: Callable[[Request], Exhibit]) -> Document:
     """An exhibit that the data cannot support is left out, and listed at the end with the reason."""
-    blocks, summary, made = [], [], set()
+    blocks, summary, made = list[Block](), [], dict[str, int]()
     reasons: dict[str, str] = {}
-    numbers, waiting, section = {"Figure": 0, "Table": 0}, "", ""
+    numbers, waiting, section = {True: 0, False: 0}, "", ""
     for item in report.items:
         section, waiting = item.heading or section, item.heading or waiting
         block = Block(waiting, tuple(filter(None, map(str.strip, item.text.split("\n\n")))))
@@ -137,51 +141,47 @@ def compose(report: Report, dataset: Dataset, make: Callable[[Request], Exhibit]
                     str(error), item.title or section or item.request.name.replace("-", " ").capitalize()
                 )
             else:
-                kind = "Figure" if exhibit.has_figure else "Table"
-                numbers[kind] += 1
+                numbers[exhibit.has_figure] += 1
                 most = _ROWS_UNDER_FIGURE * item.with_table if exhibit.has_figure else _TABLE_ROWS
-                titled = replace(exhibit, title=item.title or exhibit.title)
-                block = replace(
-                    block,
-                    exhibit=titled,
-                    label=f"{kind} {numbers[kind]}",
-                    most_rows=most,
-                    points=exhibit.findings[:_MOST_FINDINGS],
-                )
+                titled = exhibit.titled(item.title or exhibit.title)
+                number, points = numbers[exhibit.has_figure], exhibit.findings[:_MOST_FINDINGS]
+                block = replace(block, exhibit=titled, number=number, most_rows=most, points=points)
                 summary += [exhibit.findings[0] if exhibit.findings else f"{exhibit.title}."] * item.in_summary
-                made.add(item.request.name)
+                made[item.request.name] = len(blocks)
         if block.exhibit or block.paragraphs or (item.heading and not item.request):
             blocks.append(block)
             waiting = ""
-    if summary:
-        blocks.insert(0, Block("Summary of findings", points=tuple(summary)))
     if report.with_methods:
         methods = tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
-        at = next((at for at, block in enumerate(blocks) if block.heading == APPENDIX), len(blocks))
-        blocks.insert(at, Block("Methods", tuple(text for name, text in methods.items() if name in made)))
+        texts = tuple(translate(text) for name, text in methods.items() if name in made)
+        blocks.insert(made.get("receipt", len(blocks)), Block(say(t"Methods"), texts))
+    if summary:
+        blocks.insert(0, Block(say(t"Summary of findings"), points=tuple(summary)))
     if reasons:
-        blocks.append(Block("Left out", points=tuple(f"{what}: {why}" for why, what in reasons.items())))
+        blocks.append(Block(say(t"Left out"), points=tuple(f"{what}: {why}" for why, what in reasons.items())))
     today = date.today()
-    return Document(report.title, f"{dataset.source} · {today.day} {today:%B %Y} · Made with Roadlens", blocks)
+    return Document(report.title, say(t"{dataset.source} · {today:d MMMM y} · Made with Roadlens"), blocks)
 
 
 def standard_report(dataset: Dataset, *, model: str | None = None, comparison: str | None = None) -> Report:
-    def item(name: str, heading: str = "", *, summary: bool = False, table: bool = False) -> Item:
+    """The usual exhibits on the selected records."""
+
+    def item(name: str, heading: Text = "", *, summary: bool = False, table: bool = False) -> Item:
         request = Request(name=name, selection=dataset.selection, model=model, comparison=comparison)
-        return Item(heading=heading, request=request, in_summary=summary, with_table=table)
+        return Item(heading=say(heading), request=request, in_summary=summary, with_table=table)
 
     items = [
-        item("severity", "How many, and how severe", summary=True, table=True),
-        item("trend", "The trend"),
+        item("severity", t"How many, and how severe", summary=True, table=True),
+        item("trend", t"The trend"),
         item("change", summary=True),
-        item("district-map", "Districts", summary=True),
+        item("district-map", t"Districts", summary=True),
         item("ranking", table=True),
-        item("hexagon-map", "Hot spots", summary=True),
+        item("hexagon-map", t"Hot spots", summary=True),
         item("hot-spots"),
-        item("comparison", "Balancing strategies", summary=True, table=True),
-        item("importance", "What drives severity", summary=True),
+        item("comparison", t"Balancing strategies", summary=True, table=True),
+        item("importance", t"What drives severity", summary=True),
         item("contrasts", summary=True) if CONTEXT in dataset else item("odds-ratios", summary=True),
-        item("receipt", APPENDIX),
-        item("model-card", "The model"),
+        item("receipt", t"The data"),
+        item("model-card", t"The model"),
     ]
-    return Report(title="Road safety report", dataset=dataset.name, items=tuple(items), with_methods=True)
+    return Report(title=say(TITLE), dataset=dataset.name, items=tuple(items), with_methods=True)

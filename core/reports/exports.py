@@ -13,11 +13,16 @@ from core.reports.pages import document_page, figure_page
 lazy from core.reports.word import to_word
 
 EXHIBIT_FORMATS = ("png", "svg", "pdf", "html", "csv", "xlsx", "geojson", "gpkg")
-DOCUMENT_FORMATS = {"html": "Web page", "docx": "Word", "pdf": "PDF", "zip": "Figures and workbook"}
+DOCUMENT_FORMATS = {"html": t"Web page", "docx": t"Word", "pdf": t"PDF", "zip": t"Figures and workbook"}
 
 
 def export_exhibit(exhibit: Exhibit, dataset: Dataset, kind: str, size: str = "page") -> bytes:
-    require_choice("file type", kind, EXHIBIT_FORMATS)
+    """An exhibit as one of the `EXHIBIT_FORMATS`. A `page` is 720 pixels wide, a `column` 480, a `slide` 1,280.
+
+    >>> core.export_exhibit(core.make("severity", core.Sources(core.sample())), core.sample(), "csv").split()[1]
+    b'Urban,50082,16729,1978'
+    """
+    require_choice(t"file type", kind, EXHIBIT_FORMATS)
     match kind:
         case "html":
             return figure_page(exhibit, size).encode()
@@ -31,7 +36,8 @@ def export_exhibit(exhibit: Exhibit, dataset: Dataset, kind: str, size: str = "p
 
 
 def export_document(document: Document, kind: str) -> bytes:
-    require_choice("file type", kind, DOCUMENT_FORMATS)
+    """A document as one of the `DOCUMENT_FORMATS`."""
+    require_choice(t"file type", kind, DOCUMENT_FORMATS)
     match kind:
         case "html":
             return document_page(document).encode()
@@ -43,12 +49,10 @@ def export_document(document: Document, kind: str) -> bytes:
 
 
 def _figure_pack(exhibits: list[Exhibit]) -> bytes:
-    wanted = {
-        f"{tables.numbered(number, exhibit)}.{kind}": (standalone(exhibit), kind)
-        for number, exhibit in enumerate(exhibits, 1)
-        for kind in ("png", "svg")
-        if exhibit.has_figure
+    drawn = {
+        tables.numbered(at, each): standalone(each) for at, each in enumerate(exhibits, 1) if each.has_figure
     }
+    wanted = {f"{name}.{kind}": (figure, kind) for name, figure in drawn.items() for kind in ("png", "svg")}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("tables.xlsx", tables.to_excel(exhibits))

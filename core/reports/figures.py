@@ -1,10 +1,12 @@
 """An exhibit's figure for paper: light, of a fixed size, and able to stand alone."""
 
 from dataclasses import dataclass
+from string.templatelib import Template
 
 from core.errors import require_choice
-from core.exhibits.charts import Figure
+from core.exhibits.draw.charts import Figure
 from core.exhibits.exhibit import Exhibit, literal
+from core.language import say
 from core.text import wrapped
 
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
@@ -16,30 +18,25 @@ _LETTER, _BOLD_LETTER = 0.54, 0.64
 
 @dataclass(frozen=True)
 class Size:
-    label: str
+    label: Template
     width: int
     font: int
     least_height: int = 0
 
 
 SIZES = {
-    "page": Size("Page", 720, 12),
-    "column": Size("Column", 480, 10),
-    "slide": Size("Slide", 1280, 15, 720),
+    "page": Size(t"Page", 720, 12),
+    "column": Size(t"Column", 480, 10),
+    "slide": Size(t"Slide", 1280, 15, 720),
 }
 
 
 def for_paper(exhibit: Exhibit, size: str = "page") -> Figure:
     """Without its title and caption, which a document sets as text."""
-    require_choice("size", size, SIZES)
+    require_choice(t"size", size, SIZES)
     figure, chosen = exhibit.figure if exhibit.has_figure else _table_figure(exhibit, SIZES[size]), SIZES[size]
-    axis = {
-        "gridcolor": RULE,
-        "linecolor": RULE,
-        "zerolinecolor": "#B9C1C9",
-        "title": {"standoff": 10, "font": {"size": chosen.font}},
-        "ticklabelstandoff": 4,
-    }
+    lines = {"gridcolor": RULE, "linecolor": RULE, "zerolinecolor": "#B9C1C9"}
+    axis = {**lines, "title": {"standoff": 10, "font": {"size": chosen.font}}, "ticklabelstandoff": 4}
     font = {"family": FONT, "size": chosen.font, "color": INK}
     theme = {"font": font, "paper_bgcolor": "white", "plot_bgcolor": "white", "xaxis": axis, "yaxis": axis}
     return {
@@ -53,26 +50,15 @@ def standalone(exhibit: Exhibit, size: str = "page") -> Figure:
     figure, chosen = for_paper(exhibit, size), SIZES[size]
     large, small, room = chosen.font + 4, chosen.font - 2, chosen.width - 32
     title = wrapped(exhibit.title, int(room / large / _BOLD_LETTER))
-    cut = (
-        ""
-        if exhibit.has_figure or len(exhibit.table) <= _TABLE_ROWS
-        else f" First {_TABLE_ROWS} of {len(exhibit.table):,} rows."
-    )
+    rows = 0 if exhibit.has_figure else len(exhibit.table)
+    cut = say(t" First {_TABLE_ROWS} of {rows:row}.") if rows > _TABLE_ROWS else ""
     below = wrapped(f"{exhibit.caption}{cut} {exhibit.note}", int(room / small / _LETTER), 14)
     top = round(26 + 1.3 * (large * (title.count("\n") + 1) + small * (below.count("\n") + 1)))
     layout = figure["layout"]
-    layout["title"] = {
-        "text": literal(title),
-        "font": {"size": large, "weight": 700},
-        "subtitle": {"text": literal(below), "font": {"size": small, "color": MUTED}},
-        **{
-            "x": 16 / chosen.width,
-            "y": 1,
-            "xanchor": "left",
-            "yanchor": "top",
-            "pad": {"t": 12 + large * ("\n" in title)},
-        },
-    }
+    subtitle = {"text": literal(below), "font": {"size": small, "color": MUTED}}
+    place = {"x": 16 / chosen.width, "y": 1, "xanchor": "left", "yanchor": "top"}
+    layout["title"] = {"text": literal(title), "font": {"size": large, "weight": 700}, "subtitle": subtitle}
+    layout["title"] |= place | {"pad": {"t": 12 + large * ("\n" in title)}}
     layout["margin"] = layout["margin"] | {"t": layout["margin"]["t"] + top, "l": 16, "b": 16}
     layout["height"] = max(layout["height"] + top, chosen.least_height)
     return figure
@@ -93,17 +79,9 @@ def _table_figure(exhibit: Exhibit, size: Size) -> Figure:
     ]
     lines = sum(max(cell.count("\n") + 1 for cell in row) for row in zip(*texts, strict=True))
     style = {"align": "left", "line": {"color": RULE}, "height": 2 * size.font}
-    table = {
-        "type": "table",
-        "columnwidth": widths,
-        "header": {
-            "values": [[column[0]] for column in texts],
-            "fill": {"color": "#EEF2F4"},
-            "font": {"weight": 700},
-        }
-        | style,
-        "cells": {"values": [column[1:] for column in texts], "fill": {"color": "white"}} | style,
-    }
+    header = {"values": [column[:1] for column in texts], "fill": {"color": "#EEF2F4"}, "font": {"weight": 700}}
+    cells = {"values": [column[1:] for column in texts], "fill": {"color": "white"}}
+    table = {"type": "table", "columnwidth": widths, "header": header | style, "cells": cells | style}
     height = round(40 + 18 * len(rows) + 1.35 * size.font * lines)
     return literal(
         {"data": [table], "layout": {"height": height, "margin": {"l": 16, "r": 16, "t": 8, "b": 8}}}

@@ -10,8 +10,9 @@ lazy from plotly.io.json import to_json_plotly
 lazy from plotly.offline import get_plotlyjs
 
 from core.base import ASSETS
-from core.exhibits.charts import Figure
+from core.exhibits.draw.charts import Figure
 from core.exhibits.exhibit import Exhibit
+from core.language import current, say
 from core.reports.chrome import PRINT_SCALE
 from core.reports.document import Document
 from core.reports.figures import for_paper, standalone
@@ -19,21 +20,13 @@ from core.reports.figures import for_paper, standalone
 
 def figure_page(exhibit: Exhibit, size: str = "page", name: str = "roadlens") -> str:
     """With buttons that save PNG and SVG in the reader's own browser, so that the server needs none."""
-    return _render(
-        "figure.html",
-        title=exhibit.title,
-        figure=_plain(standalone(exhibit, size)),
-        name=name,
-        scale=PRINT_SCALE,
-    )
+    figure, save = _plain(standalone(exhibit, size)), {"png": say(t"Save PNG"), "svg": say(t"Save SVG")}
+    return _render("figure.html", title=exhibit.title, figure=figure, name=name, scale=PRINT_SCALE, save=save)
 
 
 def document_page(document: Document) -> str:
-    figures = [
-        _plain(for_paper(block.exhibit))
-        for block in document.blocks
-        if block.exhibit and block.exhibit.has_figure
-    ]
+    """A whole document in one file."""
+    figures = [_plain(for_paper(exhibit)) for exhibit in document.exhibits if exhibit.has_figure]
     return _render("report.html", title=document.title, document=document, figures=figures)
 
 
@@ -44,7 +37,8 @@ def notice_page(title: str, text: str, button: tuple[str, str] | None = None) ->
 
 
 def _render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(plotly=Markup(get_plotlyjs()), **values)
+    values |= {"plotly": Markup(get_plotlyjs()), "language": current().replace("_", "-")}
+    return _templates().get_template(template).render(values)
 
 
 def _plain(figure: Figure) -> Any:

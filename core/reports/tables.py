@@ -11,7 +11,7 @@ lazy import xlsxwriter
 
 from core.errors import UnsupportedError
 from core.exhibits.exhibit import Exhibit
-from core.geography.hexagons import outlines
+from core.language import say, translate
 from core.records.dataset import Dataset
 from core.records.simulation import SIMULATED
 
@@ -27,11 +27,9 @@ def to_csv(table: pd.DataFrame) -> bytes:
             return cells
         codes, texts = pd.factorize(cells.astype("str"))
         runs = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
-        return (
-            cells.astype(object).mask(np.append(runs, False)[codes], "'" + cells.astype("str"))
-            if runs.any()
-            else cells
-        )
+        if not runs.any():
+            return cells
+        return cells.astype(object).mask(np.append(runs, False)[codes], "'" + cells.astype("str"))
 
     safe = table.apply(defused) if len(table) else table
     text = safe.set_axis(defused(pd.Series(table.columns, dtype="str")), axis=1).to_csv(
@@ -43,7 +41,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 def exhibit_csv(exhibit: Exhibit) -> bytes:
     """A CSV has no room for a caption, but invented figures must never travel unmarked."""
-    return to_csv(exhibit.table.assign(Source=SIMULATED) if SIMULATED in exhibit.caption else exhibit.table)
+    mark = {say(t"Source"): each for each in (SIMULATED, translate(SIMULATED)) if each in exhibit.caption}
+    return to_csv(exhibit.table.assign(**mark))
 
 
 def numbered(number: int, exhibit: Exhibit) -> str:
@@ -56,10 +55,8 @@ def to_excel(exhibits: Sequence[Exhibit]) -> bytes:
     packed = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with xlsxwriter.Workbook(packed, options) as book:
-        bold, header = (
-            book.add_format({"bold": True, "font_size": 13}),
-            book.add_format({"bold": True, "bottom": 1}),
-        )
+        bold = book.add_format({"bold": True, "font_size": 13})
+        header = book.add_format({"bold": True, "bottom": 1})
         for number, exhibit in enumerate(exhibits, 1):
             sheet = book.add_worksheet(numbered(number, exhibit)[:31].strip())
             sheet.write_string(0, 0, exhibit.title, bold)
@@ -78,14 +75,11 @@ def to_excel(exhibits: Sequence[Exhibit]) -> bytes:
 
 def to_layer(exhibit: Exhibit, dataset: Dataset, driver: str) -> bytes:
     """A map's whole table on full outlines, for QGIS."""
-    table = exhibit.table
-    if "Hexagon" in table:
-        shapes = outlines(table["Hexagon"].map(lambda cell: int(cell, 16)).to_numpy())
-    elif "District" in table and dataset.districts is not None:
-        shapes = dataset.districts.set_index("name").geometry.reindex(table["District"]).to_numpy()
-    else:
-        raise UnsupportedError("Only a table of districts or hexagons can be saved as a map layer.")
+    if exhibit.zones is None:
+        raise UnsupportedError(t"Only a table of districts or hexagons can be saved as a map layer.")
+    shapes = exhibit.zones.outlines(exhibit.rows.index)
+    table = exhibit.table.assign(**{say(t"Source"): dataset.source})
     packed = io.BytesIO()
-    layer = gpd.GeoDataFrame(table.assign(Source=dataset.source), geometry=shapes, crs=4326)
+    layer = gpd.GeoDataFrame(table, geometry=shapes, crs=4326)
     layer.to_file(packed, driver=driver, layer="roadlens")
     return packed.getvalue()

@@ -18,15 +18,14 @@ _TEXT_WIDTH_CM = 17
 
 
 def to_word(document: Document) -> bytes:
+    """The bytes of a .docx file."""
     pictures = iter(
         images([(for_paper(exhibit), "png") for exhibit in document.exhibits if exhibit.has_figure])
     )
     word = _blank()
-    word.core_properties.title, word.core_properties.author, word.core_properties.comments = (
-        _xml(document.title)[:250],
-        "",
-        "",
-    )
+    word.core_properties.title = _xml(document.title)[:250]
+    word.core_properties.author = ""
+    word.core_properties.comments = ""
     word.add_heading(_xml(document.title), 0)
     word.add_paragraph(_xml(document.subtitle), "Source")
     for block in document.blocks:
@@ -35,9 +34,8 @@ def to_word(document: Document) -> bytes:
         for text in block.paragraphs:
             word.add_paragraph(_xml(text))
         if exhibit := block.exhibit:
-            kind, number = block.label.split()
-            caption = word.add_paragraph(f"{kind} ", "Caption")
-            _field(caption, f"SEQ {kind}", number)
+            caption = word.add_paragraph(f"{block.kind} ", "Caption")
+            _field(caption, f"SEQ {block.kind}", str(block.number))
             caption.add_run(_xml(f". {exhibit.title}"))
             if exhibit.has_figure:
                 picture = word.add_picture(io.BytesIO(next(pictures)), width=Cm(_TEXT_WIDTH_CM))
@@ -76,12 +74,10 @@ def _blank() -> Any:
         font = word.styles[name].font
         font.name, font.size, font.color.rgb = "Arial", Pt(size), RGBColor.from_string(colour[1:])
     caption, source, cell = (word.styles[name].paragraph_format for name in ("Caption", "Source", "Cell"))
-    caption.keep_with_next, caption.space_before, source.space_before, source.keep_together = (
-        True,
-        Pt(12),
-        Pt(4),
-        True,
-    )
+    caption.keep_with_next = True
+    caption.space_before = Pt(12)
+    source.space_before = Pt(4)
+    source.keep_together = True
     cell.space_before, cell.space_after, cell.keep_with_next = Pt(1), Pt(1), True
     return word
 
@@ -103,10 +99,8 @@ def _table(word: Any, block: Block) -> None:
     for texts, row in zip(rows, table.rows, strict=True):
         for at, (text, cell) in enumerate(zip(texts, row.cells, strict=True)):
             cell.width, paragraph = table.columns[at].width, cell.paragraphs[0]
-            paragraph.style, paragraph.alignment = (
-                "Cell",
-                WD_ALIGN_PARAGRAPH.RIGHT if block.numeric[at] else None,
-            )
+            paragraph.style = "Cell"
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if block.numeric[at] else None
             run = paragraph.add_run(_xml(text))
             run.bold = texts is rows[0]
             if run.bold:

@@ -9,11 +9,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from core.errors import InputError
-from core.text import listing
 
 REFUSAL = (
-    "Roadlens holds personal data, so it serves other computers only with sign-in and a list of who is "
-    "allowed. Start it with --sign-in FILE, as docs/team.md describes."
+    t"Roadlens holds personal data, so it serves other computers only with sign-in and a list of who is "
+    t"allowed. Start it with --sign-in FILE, as docs/team.md describes."
 )
 _AUTH = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 
@@ -44,13 +43,13 @@ def team_from(secrets: Mapping[str, Any], address: str | None) -> Team | None:
         return None
     auth, allowed = secrets.get("auth", {}), secrets.get("roadlens", {}).get("allowed")
     if lacking := [key for key in _AUTH if not auth.get(key)]:
-        raise InputError(f"The sign-in settings lack {listing(lacking)} under [auth].")
+        raise InputError(t"The sign-in settings lack {lacking:and} under [auth].")
     if len(str(auth["cookie_secret"])) < 32:
         raise InputError(
-            "The cookie_secret must be at least 32 random characters, or a sign-in could be forged."
+            t"The cookie_secret must be at least 32 random characters, or a sign-in could be forged."
         )
     if not allowed or isinstance(allowed, str):
-        raise InputError("The sign-in settings need a list of email addresses as `allowed` under [roadlens].")
+        raise InputError(t"The sign-in settings need a list of email addresses as `allowed` under [roadlens].")
     return Team(
         frozenset(str(email).strip().lower() for email in allowed) - {""},
         urlsplit(auth["redirect_uri"]).hostname or "",
@@ -58,6 +57,7 @@ def team_from(secrets: Mapping[str, Any], address: str | None) -> Team | None:
 
 
 def is_loopback(address: str | None) -> bool:
+    """Whether only this computer can reach an address."""
     try:
         return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
     except ValueError:

@@ -1,10 +1,7 @@
 """Datasets and models as the members of a zip: JSON, Parquet and safetensors. No pickles."""
 
-import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import safetensors.numpy
@@ -12,14 +9,15 @@ from pydantic import TypeAdapter
 
 from core.errors import InputError, UnsupportedError, WorkspaceError, reading
 from core.files import Upload
+from core.language import say
 from core.modelling.learners import LEARNERS
 from core.modelling.learners.base import Arrays, Learner
 from core.modelling.metrics import METRICS
 from core.modelling.model import Card, Layout, Model, Part, library_versions
 from core.modelling.training import check_recipe
-from core.records.dataset import CRASH_KEY, LAT, LON, REFERENCE, About, Dataset
-from core.text import listing
-from core.workspace.storage import Members, pack, unpack
+from core.records.dataset import About, Dataset
+from core.workspace.members import Members, frame_in
+from core.workspace.storage import pack, unpack
 
 MODEL_SUFFIX = ".roadlens"
 _FRAMES = ("table", "people", "districts", "left_out")
@@ -28,31 +26,20 @@ _PROBES = 32
 _DRIFT = 1e-4
 
 
-def parquet(frame: pd.DataFrame) -> bytes:
-    packed = io.BytesIO()
-    # Ids and coordinates hardly repeat, and nothing here reads statistics: leaving both out saves time.
-    repeating = [str(name) for name in frame if name not in (CRASH_KEY, REFERENCE, LON, LAT)]
-    frame.to_parquet(packed, use_dictionary=repeating, write_statistics=False)
-    return packed.getvalue()
-
-
 def encode_dataset(dataset: Dataset) -> Members:
+    """Its frames and its description."""
     frames = {f"{name}.parquet": frame for name in _FRAMES if (frame := getattr(dataset, name)) is not None}
-    with ThreadPoolExecutor() as pool:
-        members = dict(zip(frames, pool.map(parquet, frames.values()), strict=True))
-    return members | {"about.json": dataset.about.model_dump_json().encode()}
+    return frames | {"about.json": dataset.about.model_dump_json().encode()}
 
 
 def decode_dataset(name: str, members: Members) -> Dataset:
-    frames = {
-        part: (gpd if part == "districts" else pd).read_parquet(io.BytesIO(members[f"{part}.parquet"]))
-        for part in _FRAMES
-        if f"{part}.parquet" in members
-    }
+    """The reverse."""
+    frames = {part: frame_in(members, f"{part}.parquet") for part in _FRAMES if f"{part}.parquet" in members}
     return Dataset(name, About.model_validate_json(members["about.json"]), **frames)
 
 
 def encode_model(model: Model) -> Members:
+    """Its arrays, card and layouts, with probes of its predictions."""
     members = {}
     for at, part in enumerate(model.parts):
         members[f"learner-{at}"] = safetensors.numpy.save(part.learner.arrays)
@@ -64,11 +51,12 @@ def encode_model(model: Model) -> Members:
     members["card.json"] = model.card.model_dump_json().encode()
     members["parts.json"] = TypeAdapter(list[Layout]).dump_json([part.layout for part in model.parts])
     if model.trained_on is not None:
-        members["trained-on.parquet"] = parquet(pd.DataFrame({"crash": model.trained_on}))
+        members["trained-on.parquet"] = pd.DataFrame({"crash": model.trained_on})
     return members
 
 
 def decode_model(name: str, members: Members) -> Model:
+    """The reverse, refused if the probes no longer hold."""
     card, parts = Card.model_validate_json(members["card.json"]), []
     check_recipe(card.recipe)
     for at, layout in enumerate(TypeAdapter(list[Layout]).validate_json(members["parts.json"])):
@@ -77,8 +65,10 @@ def decode_model(name: str, members: Members) -> Model:
         if probes := members.get(f"probes-{at}"):
             _require_as_saved(name, card, learner, safetensors.numpy.load(probes))
         parts.append(Part(layout, learner))
-    stored = members.get("trained-on.parquet")
-    return Model(name, card, parts, pd.read_parquet(io.BytesIO(stored))["crash"].to_numpy() if stored else None)
+    known = "trained-on.parquet" in members
+    return Model(
+        name, card, parts, frame_in(members, "trained-on.parquet")["crash"].to_numpy() if known else None
+    )
 
 
 def _require_as_saved(name: str, card: Card, learner: Learner, probes: Arrays) -> None:
@@ -87,16 +77,13 @@ def _require_as_saved(name: str, card: Card, learner: Learner, probes: Arrays) -
     if np.allclose(found, probes["probabilities"].reshape(found.shape), rtol=0, atol=_DRIFT):
         return
     now = library_versions()
-    changed = [
-        f"{each} {then} (now {now[each]})"
-        for each, then in card.versions.items()
-        if now.get(each, then) != then
-    ]
+    others = {name: then for name, then in card.versions.items() if now.get(name, then) != then}
+    changed = [say(t"{name} {then} (now {now[name]})") for name, then in others.items()]
     if not changed:
         raise ValueError("other predictions from the same libraries")
     raise WorkspaceError(
-        f"“{name}” no longer predicts as it did when it was trained, with {listing(changed)}. "
-        "Upgrade Roadlens, or train it again."
+        t"“{name}” no longer predicts as it did when it was trained, with {changed:and}. "
+        t"Upgrade Roadlens, or train it again."
     )
 
 
@@ -104,40 +91,38 @@ def model_file(model: Model) -> bytes:
     """A model to pass on. It holds no crash record, and no trace of which crashes it was trained on."""
     if LEARNERS[model.card.recipe.learner].holds_records:
         raise UnsupportedError(
-            "A nearest-neighbours model is its training records, so it stays in the workspace."
+            t"A nearest-neighbours model is its training records, so it stays in the workspace."
         )
     return pack("model", model.name, encode_model(replace(model, trained_on=None)), squeeze=True)
 
 
 def read_model_file(upload: Upload) -> Model:
+    """A model from elsewhere, which is not trusted."""
     name, members = unpack("model", upload)
     members.pop("trained-on.parquet", None)
-    with reading(upload.name, "a Roadlens model"):
+    with reading(upload.name, t"a Roadlens model"):
         model = decode_model(name, members)
         if not _hangs_together(model):
-            raise InputError(f"“{upload.name}” is damaged: its parts do not fit together. Download it again.")
+            raise InputError(t"“{upload.name}” is damaged: its parts do not fit together. Download it again.")
     return model
 
 
 def _hangs_together(model: Model) -> bool:
     """Whether the pages can rely on a model from elsewhere: its sizes agree, and it predicts."""
     outcome, levels = model.card.outcome, len(model.scale.levels)
-    scores, numbers = outcome.scores, {each.label: each.number for each in model.card.fields}
-    fits = [
-        0 < model.scale.severe_from == scores.severe_from < levels == len(outcome.before) == len(outcome.after),
-        np.shape(scores.confusion) == (levels, levels)
-        and np.sum(scores.ranked) > 0
-        and len(scores.calibration) > 0,
-        scores.metrics.keys() == scores.draws.keys() == METRICS.keys(),
-    ]
+    scores, numbers = outcome.scores, {each.id: each.number for each in model.card.fields}
+    sizes = {len(model.scale.labels), len(outcome.before), len(outcome.after), *np.shape(scores.confusion)}
+    fits = [0 < model.scale.severe_from == scores.severe_from < levels, sizes == {levels}]
+    fits += [any(map(any, scores.ranked)), len(scores.calibration) > 0]
+    fits += [scores.metrics.keys() == scores.draws.keys() == METRICS.keys()]
     for layout in (part.layout for part in model.parts):
         fits.append(
             list(layout.levels) == sorted(set(layout.levels) & set(range(levels))) and min(layout.before) > 0
         )
         fits += [
-            numbers[c.label] != bool(c.categories) and len(c.scores) == c.size for c in layout.encoder.codings
+            numbers[c.field] != bool(c.categories) and len(c.scores) == c.size for c in layout.encoder.codings
         ]
-        case = {coding.label: coding.typical_value for coding in layout.encoder.codings}
-        probabilities = model.probabilities(pd.DataFrame([case], columns=model.labels))
+        case = {coding.field: coding.typical_value for coding in layout.encoder.codings}
+        probabilities = model.probabilities(pd.DataFrame([case], columns=model.fields))
         fits.append(bool(np.isclose(probabilities.sum(), 1)))
     return bool(model.parts) and all(fits)

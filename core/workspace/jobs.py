@@ -20,9 +20,11 @@ from filelock import FileLock, Timeout
 from pydantic import Field
 from pydantic_core import from_json
 
-from core.base import Spec
 from core.errors import RoadlensError, WorkspaceError, reading
+from core.language import phrase
 from core.modelling.comparison import Arm, Comparison, Plan
+from core.spec import Spec
+from core.workspace.migrations import upgraded
 from core.workspace.storage import (
     FORMAT,
     clean_name,
@@ -37,6 +39,7 @@ from core.workspace.storage import (
 from core.workspace.systems import start_apart
 
 type Kind = Literal["training", "comparison"]
+_KINDS = phrase("training"), phrase("comparison")
 
 
 class Job(Spec):
@@ -55,7 +58,7 @@ class Job(Spec):
 class Status(Spec):
     state: Literal["running", "done", "failed", "cancelled", "interrupted"] = "running"
     share: float = 0
-    text: str = "Starting"
+    text: str = phrase("Starting")
 
 
 @dataclass
@@ -77,7 +80,7 @@ class Jobs:
 
     def get(self, name: str) -> Job:
         if name not in self:
-            raise WorkspaceError(f"There is no {self.kind} called “{name}”.")
+            raise WorkspaceError(t"There is no {self.kind:phrase} called “{name}”.")
         return self._read(self._folder(name) / "job.json", name)
 
     def create(self, job: Job) -> Job:
@@ -87,7 +90,7 @@ class Jobs:
             with FileLock(self._shelf / ".lock"):
                 if job.name in self:
                     raise WorkspaceError(
-                        f"There is already a {self.kind} called “{job.name}”. Choose another name."
+                        t"There is already a {self.kind:phrase} called “{job.name}”. Choose another name."
                     )
                 # A deleted job leaves behind what was open at the time, which must not pass for this one's.
                 for leftover in [*self._folder(job.name).glob("*.json"), self._folder(job.name) / "cancel"]:
@@ -135,9 +138,10 @@ class Jobs:
         shutil.rmtree(self._folder(name), ignore_errors=True)
 
     def arms(self, name: str) -> dict[int, Arm]:
-        with reading(name, "a comparison"):
+        version = self.get(name).format if name in self else FORMAT
+        with reading(name, t"a comparison"):
             found = {
-                int(path.stem[4:]): Arm.model_validate_json(read(path))
+                int(path.stem[4:]): Arm.model_validate_json(_upgraded(read(path), version))
                 for path in self._folder(name).glob("arm-*.json")
             }
         return dict(sorted(found.items()))
@@ -179,9 +183,9 @@ class Jobs:
                 except RoadlensError as error:
                     report(0, str(error), "failed")
                     raise
-                report(1, "Finished", "done")
+                report(1, "", "done")
         except Timeout as error:
-            raise WorkspaceError(f"“{name}” is already running.") from error
+            raise WorkspaceError(t"“{name}” is already running.") from error
         finally:
             ended.set()
 
@@ -197,10 +201,9 @@ class Jobs:
             return True
 
     def _read(self, path: Path, name: str) -> Job:
-        with reading(name, f"a {self.kind}"):
-            stored = from_json(read(path))
-            require_known_format(stored["format"], name)
-            return Job.model_validate(stored)
+        with reading(name, t"a {self.kind}"):
+            require_known_format(version := from_json(data := read(path))["format"], name)
+            return Job.model_validate_json(_upgraded(data, version))
 
     @property
     def _shelf(self) -> Path:
@@ -208,3 +211,7 @@ class Jobs:
 
     def _folder(self, name: str) -> Path:
         return self._shelf / file_stem(name)
+
+
+def _upgraded(data: bytes, version: int) -> bytes:
+    return upgraded("job", version, {"job.json": data})["job.json"]

@@ -1,6 +1,7 @@
 """Setting up jobs and carrying them out."""
 
 from core.errors import WorkspaceError
+from core.language import say
 from core.modelling.comparison import Plan, run_arms
 from core.modelling.problem import pose
 from core.modelling.recipe import Recipe
@@ -28,47 +29,38 @@ def new_comparison(
     pose(dataset, plan.arms()[0])
     jobs = workspace.jobs["comparison"]
     for job in jobs.all():
-        same = (job.dataset, job.digest, job.plan.arms(), job.scheduler) == (
-            dataset.name,
-            dataset.about.digest,
-            plan.arms(),
-            scheduler,
-        )
+        same = (job.dataset, job.digest) == (dataset.name, dataset.about.digest)
+        same &= (job.plan.arms(), job.scheduler) == (plan.arms(), scheduler)
         if same and name in (None, job.name) and jobs.status(job.name).state in ("interrupted", "failed"):
             return job
-    name = name or free_name("Comparison", [job.name for job in jobs.all()])
+    name = name or free_name(t"Comparison", [job.name for job in jobs.all()])
     return jobs.create(_job("comparison", name, dataset, plan).but(scheduler=scheduler))
 
 
 def run(workspace: Workspace, kind: Kind, name: str, echo: Progress = lambda share, text: None) -> None:
+    """Carry out a stored job, or the rest of one."""
     jobs = workspace.jobs[kind]
     job = jobs.get(name)
     with jobs.running(name) as report:
         dataset = workspace.dataset(job.dataset)
         if dataset.about.digest != job.digest:
-            raise WorkspaceError(f"“{job.dataset}” has changed since this {kind} began. Start a new one.")
+            raise WorkspaceError(
+                t"“{job.dataset}” has changed since this {kind:phrase} began. Start a new one."
+            )
         if kind == "training":
             workspace.models.save(name, train(dataset, job.plan.recipe, name=name, progress=report))
             return
         arms, done = job.plan.arms(), set(jobs.arms(name))
-        report(len(done) / len(arms), f"{len(done)} of {len(arms)} arms finished")
+        report(len(done) / len(arms), say(t"{len(done)} of {arms:arm} finished"))
         waiting = {at: recipe for at, recipe in enumerate(arms) if at not in done}
         for at, arm in run_arms(dataset, waiting, scheduler=job.scheduler):
             jobs.record(name, at, arm)
             done.add(at)
+            last = job.plan.label(arm.recipe)
             for tell in (report, echo):
-                tell(
-                    len(done) / len(arms),
-                    f"{len(done)} of {len(arms)} arms finished; last, {job.plan.label(arm.recipe)}",
-                )
+                tell(len(done) / len(arms), say(t"{len(done)} of {arms:arm} finished; last, {last}"))
 
 
 def _job(kind: Kind, name: str, dataset: Dataset, plan: Plan) -> Job:
-    return Job(
-        kind=kind,
-        name=name,
-        dataset=dataset.name,
-        digest=dataset.about.digest,
-        source=dataset.source,
-        plan=plan,
-    )
+    records = {"dataset": dataset.name, "digest": dataset.about.digest, "source": dataset.source}
+    return Job.model_validate({"kind": kind, "name": name, "plan": plan, **records})

@@ -7,29 +7,34 @@ import os
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock
 
 from core.errors import InputError, WorkspaceError, reading
 from core.files import Upload, member_bytes, open_zip
+from core.language import phrase
 from core.memo import Memo
-from core.text import listing
+from core.workspace.members import Members, parquet
 from core.workspace.migrations import upgraded
 from core.workspace.systems import patiently
 
-FORMAT = 2
-type Members = dict[str, bytes]
+FORMAT = 3
+KINDS = [phrase("dataset"), phrase("model"), phrase("comparison"), phrase("report")]
+"""What an analyst can list and delete."""
 _LONGEST_NAME = 80
 
 
 def clean_name(name: str) -> str:
+    """A name with its spacing and accents spelt one way."""
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
-        raise InputError(f"A name needs 1 to {_LONGEST_NAME} printable characters.")
+        raise InputError(t"A name needs 1 to {_LONGEST_NAME} printable characters.")
     return name
 
 
@@ -40,12 +45,13 @@ def file_stem(name: str) -> str:
 
 @contextmanager
 def saving(what: str) -> Iterator[None]:
+    """Turn a failure of the disk into a plain message."""
     try:
         yield
     except OSError as error:
-        hint = " If another program has it open, close it there." * isinstance(error, PermissionError)
+        hint = t" If another program has it open, close it there." if isinstance(error, PermissionError) else ""
         raise WorkspaceError(
-            f"“{what}” could not be saved: {error.strerror}. What was stored before is unchanged.{hint}"
+            t"“{what}” could not be saved: {error.strerror}. What was stored before is unchanged.{hint}"
         ) from error
 
 
@@ -63,37 +69,47 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def read(path: Path) -> bytes:
+    """A file's bytes, waiting while it is being replaced."""
     return patiently(path.read_bytes)
 
 
 def remove(path: Path) -> None:
+    """Delete a file if it is there."""
     patiently(lambda: path.unlink(missing_ok=True))
 
 
 def require_known_format(version: Any, name: str) -> None:
+    """Refuse what a later release stored."""
     if version > FORMAT:
         raise WorkspaceError(
-            f"“{name}” was saved by a newer Roadlens (format {version}). Upgrade Roadlens to open it."
+            t"“{name}” was saved by a newer Roadlens (format {version}). Upgrade Roadlens to open it."
         )
 
 
 def pack(kind: str, name: str, members: Members, *, squeeze: bool = False) -> bytes:
+    """A zip of some members, with a manifest."""
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED if squeeze else zipfile.ZIP_STORED) as archive:
+    method = zipfile.ZIP_DEFLATED if squeeze else zipfile.ZIP_STORED
+    with zipfile.ZipFile(packed, "w", method) as archive, ThreadPoolExecutor() as pool:
         archive.writestr("manifest.json", json.dumps({"format": FORMAT, "kind": kind, "name": name}))
-        for member, data in members.items():
+        for member, data in zip(members, pool.map(_as_bytes, members.values()), strict=True):
             archive.writestr(member, data)
     return packed.getvalue()
 
 
+def _as_bytes(data: bytes | pd.DataFrame) -> bytes:
+    return data if isinstance(data, bytes) else parquet(data)
+
+
 def unpack(kind: str, upload: Upload) -> tuple[str, Members]:
-    with reading(upload.name, f"a Roadlens {kind}"):
+    """A zip's name and members, in today's format."""
+    with reading(upload.name, t"a Roadlens {kind}"):
         archive = open_zip(upload)
         members = {member.filename: member_bytes(archive, member) for member in archive.infolist()}
         manifest = json.loads(members.pop("manifest.json"))
         require_known_format(manifest["format"], upload.name)
         if manifest["kind"] != kind:
-            raise InputError(f"“{upload.name}” is not a Roadlens {kind}.")
+            raise InputError(t"“{upload.name}” is not a Roadlens {kind:phrase}.")
         return clean_name(manifest["name"]), upgraded(kind, manifest["format"], members)
 
 
@@ -131,13 +147,13 @@ class Shelf[T]:
     def peek(self, name: str, member: str) -> bytes:
         """One member, without opening the rest."""
         self._require(name)
-        with reading(name, f"a Roadlens {self.kind}"), _zip(self._path(name)) as archive:
-            require_known_format(json.loads(archive.read("manifest.json"))["format"], name)
-            return archive.read(member)
+        with reading(name, t"a Roadlens {self.kind}"), _zip(self._path(name)) as archive:
+            require_known_format(version := json.loads(archive.read("manifest.json"))["format"], name)
+            return upgraded(self.kind, version, {member: archive.read(member)})[member]
 
     def load(self, name: str) -> T:
         self._require(name)
-        with reading(name, f"a Roadlens {self.kind}"):
+        with reading(name, t"a Roadlens {self.kind}"):
             return self._opened.get((name, self.stamp(name)), lambda: self.decode(name, self._members(name)))
 
     def _members(self, name: str) -> Members:
@@ -171,7 +187,7 @@ class Shelf[T]:
     def require_free(self, name: str) -> None:
         if name in self:
             raise WorkspaceError(
-                f"There is already a {self.kind} called “{name}”. Choose another name, or delete that one."
+                t"There is already a {self.kind:phrase} called “{name}”. Choose another name, or delete it."
             )
 
     def _write(self, name: str, members: Members, *, replace: bool) -> None:
@@ -192,8 +208,9 @@ class Shelf[T]:
 
     def _require(self, name: str) -> None:
         if name not in self:
-            others = f" There is {listing(f'“{each}”' for each in self.names())}." if self.names() else ""
-            raise WorkspaceError(f"There is no {self.kind} called “{name}”.{others}")
+            names = [f"“{each}”" for each in self.names()]
+            others = t" There is {names:and}." if names else ""
+            raise WorkspaceError(t"There is no {self.kind:phrase} called “{name}”.{others}")
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{file_stem(name)}.zip"

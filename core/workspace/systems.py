@@ -18,12 +18,8 @@ def patiently[T](action: Callable[[], T]) -> T:
 
     A page that reads it or a virus scanner lets go within moments.
     """
-    return Retrying(
-        retry=retry_if_exception_type(PermissionError),
-        stop=stop_after_delay(PATIENCE_SECONDS),
-        wait=wait_random(0.01, 0.1),
-        reraise=True,
-    )(action)
+    stop, wait = stop_after_delay(PATIENCE_SECONDS), wait_random(0.01, 0.1)
+    return Retrying(retry=retry_if_exception_type(PermissionError), stop=stop, wait=wait, reraise=True)(action)
 
 
 def start_apart(command: list[str], **settings: Any) -> subprocess.Popen[bytes]:

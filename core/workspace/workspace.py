@@ -1,7 +1,6 @@
 """The workspace: one analyst's datasets, models, comparisons and reports. Every cache lives in this object."""
 
 import hashlib
-import io
 import os
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
@@ -10,53 +9,63 @@ from itertools import count
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import platformdirs
 
-from core import __version__
 from core.analysis.exposure import read_exposure
-from core.base import DATA, Spec
+from core.base import DATA, __version__
 from core.errors import RoadlensError, WorkspaceError
 from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Exhibit, Sources
 from core.files import Source, load
+from core.language import Text, current, phrase, say
 from core.memo import Memo
 from core.modelling.model import Card, Model
 from core.modelling.problem import pose
 from core.modelling.training import training_crashes
-from core.records.appending import add_files
 from core.records.dataset import Dataset
-from core.records.importing import Draft
-from core.records.profile import SavedMapping
-from core.records.reading import Contents
+from core.records.importing import Draft, add_files
+from core.records.profiles import SavedMapping
+from core.records.read import Contents
 from core.records.samples import SAMPLES
-from core.reports.document import Document, Item, Report, compose
-from core.text import listing, name_key
+from core.reports.document import TITLE, Document, Item, Report, compose
+from core.spec import Spec
+from core.text import name_key
 from core.workspace import formats
 from core.workspace.jobs import Jobs, Kind
+from core.workspace.members import frame_in
 from core.workspace.storage import Shelf, clean_name
 
 
 def default_root() -> Path:
+    """`ROADLENS_WORKSPACE`, or else the user's own data folder."""
     return Path(os.environ.get("ROADLENS_WORKSPACE") or platformdirs.user_data_dir("Roadlens", appauthor=False))
 
 
-def free_name(stem: str, taken: Collection[str]) -> str:
-    return next(name for number in count(1) if (name := f"{stem[:70]} {number}") not in taken)
+def free_name(stem: Text, taken: Collection[str]) -> str:
+    """The stem with the first number that is not taken."""
+    return next(name for number in count(1) if (name := f"{say(stem)[:70]} {number}") not in taken)
 
 
 class Workspace:
+    """What is stored in a folder: by default `ROADLENS_WORKSPACE`, or else the user's own data folder.
+
+    >>> core.Workspace().dataset_names()
+    ['sample', 'simulated-portugal']
+    """
+
     def __init__(self, root: str | Path | None = None) -> None:
         self.root = root = Path(root or default_root()).expanduser().absolute()
         self.datasets = Shelf(root / "datasets", "dataset", formats.encode_dataset, formats.decode_dataset)
         self.models = Shelf(root / "models", "model", formats.encode_model, formats.decode_model)
         self.reports = self._spec_shelf("report", Report)
-        self.profiles = self._spec_shelf("profile", SavedMapping)
+        self.profiles = self._spec_shelf(phrase("profile"), SavedMapping)
         self.exposures = Shelf(
             root / "exposures",
-            "exposure table",
-            lambda table: {"table.parquet": formats.parquet(table)},
-            lambda _, members: pd.read_parquet(io.BytesIO(members["table.parquet"])),
+            phrase("exposure table"),
+            lambda table: {"table.parquet": table},
+            lambda _, members: frame_in(members, "table.parquet"),
         )
         self.jobs: dict[Kind, Jobs] = {
             "training": Jobs(root, "training"),
@@ -72,7 +81,7 @@ class Workspace:
         def opened() -> Dataset:
             if name not in SAMPLES and name not in self.datasets:
                 raise WorkspaceError(
-                    f"There is no dataset called “{name}”. There is {listing(self.dataset_names())}."
+                    t"There is no dataset called “{name}”. There is {self.dataset_names():and}."
                 )
             found = self._sample(name) if name in SAMPLES else self.datasets.load(name)
             return replace(
@@ -90,9 +99,8 @@ class Workspace:
         self.datasets.save(name, dataset, replace=replace)
         if draft.mapping.model_fields_set:
             headers = hashlib.sha256(repr(sorted(map(name_key, draft.headers))).encode()).hexdigest()
-            self.profiles.save(
-                headers, SavedMapping(headers=tuple(draft.headers), mapping=draft.mapping), replace=True
-            )
+            saved = SavedMapping(headers=tuple(draft.headers), mapping=draft.mapping, profile=draft.profile.id)
+            self.profiles.save(headers, saved, replace=True)
         return dataset
 
     def saved_mappings(self) -> list[SavedMapping]:
@@ -161,13 +169,13 @@ class Workspace:
 
     def dependents(self, kind: str, name: str) -> list[str]:
         """What refers to a dataset, model or comparison, in words."""
-        found = [f"the report “{report}”" for report in self._reports_using(kind, name)]
+        found = [t"the report “{report}”" for report in self._reports_using(kind, name)]
         if kind == "dataset":
-            found += [f"the model “{model}”" for model, card in self.cards().items() if card.dataset == name]
+            found += [t"the model “{model}”" for model, card in self.cards().items() if card.dataset == name]
             found += [
-                f"the comparison “{job.name}”" for job in self.jobs["comparison"].all() if job.dataset == name
+                t"the comparison “{job.name}”" for job in self.jobs["comparison"].all() if job.dataset == name
             ]
-        return found
+        return list(map(say, found))
 
     def delete(self, kind: str, name: str) -> None:
         removers = {"dataset": self.delete_dataset, "model": self.models.delete, "report": self.reports.delete}
@@ -176,11 +184,8 @@ class Workspace:
     def latest_comparison(self, dataset: Dataset) -> str | None:
         """The newest finished one on exactly these records."""
         jobs = self.jobs["comparison"]
-        alike = (
-            job
-            for job in jobs.all()
-            if (job.digest, job.plan.recipe.selection) == (dataset.about.digest, dataset.selection)
-        )
+        same = (job for job in jobs.all() if job.digest == dataset.about.digest)
+        alike = (job for job in same if dataset.with_ids(job.plan.recipe.selection) == dataset.selection)
         return next((job.name for job in alike if jobs.status(job.name).state == "done"), None)
 
     def exhibit(self, dataset: str, request: Request) -> Exhibit:
@@ -188,36 +193,27 @@ class Workspace:
 
         def made() -> Exhibit:
             records = self.dataset(dataset).select(request.selection)
-            sources = Sources(
-                records,
-                self.models.load(model) if model else None,
-                jobs.comparison(comparison) if comparison else None,
-            )
+            trained = self.models.load(model) if model else None
+            sources = Sources(records, trained, jobs.comparison(comparison) if comparison else None)
             return make(request.name, sources, **request.parameters)
 
         stamps = self._stamp(dataset), model and self.models.stamp(model), comparison and jobs.stamp(comparison)
-        return self._exhibits.get((stamps, request.model_dump_json()), made)
+        return self._exhibits.get((current(), stamps, request.model_dump_json()), made)
 
     def pin(self, dataset: str, request: Request, preferred: str | None = None) -> str:
         """Add an exhibit to a report on this dataset, made if there is none, and give the report's name."""
         names = self.reports.names()
         own = [name for name in names if self.reports.load(name).dataset == dataset]
-        name = (
-            preferred if preferred and preferred in own else next(iter(own), None) or free_name("Report", names)
-        )
-        blank = Report(title="Road safety report", dataset=dataset)
+        name = min(own, key=lambda each: each != preferred, default="") or free_name(t"Report", names)
+        blank = Report(title=say(TITLE), dataset=dataset)
         self.reports.update(name, lambda report: report.added(Item(request=request)), default=blank)
         return name
 
     def models_for(self, dataset: Dataset) -> dict[str, Card]:
         """The models trained on a dataset, then those from elsewhere that find most of their fields in it."""
-        known = {field.label for field in (*dataset.about.fields, *dataset.about.person_fields)}
+        known = {field.id for field in (*dataset.about.fields, *dataset.about.person_fields)}
         cards = sorted(self.cards().items(), key=lambda pair: pair[1].dataset != dataset.name)
-        return {
-            name: card
-            for name, card in cards
-            if sum(f.label in known for f in card.fields) > 0.8 * len(card.fields)
-        }
+        return {name: card for name, card in cards if np.mean([f.id in known for f in card.fields]) > 0.8}
 
     def document(self, report: Report) -> Document:
         return compose(
@@ -248,7 +244,7 @@ class Workspace:
 
     def _own(self, name: str) -> str:
         if clean_name(name) in SAMPLES:
-            raise WorkspaceError(f"“{name}” comes with Roadlens and cannot be changed. Choose another name.")
+            raise WorkspaceError(t"“{name}” comes with Roadlens and cannot be changed. Choose another name.")
         return clean_name(name)
 
     def _stamp(self, dataset: str) -> Hashable:

@@ -4,6 +4,7 @@ import os
 
 import streamlit as st
 
+from core.language import figure, number, say
 from core.modelling.balancing import STRATEGIES
 from core.modelling.comparison import Plan
 from core.modelling.learners import LEARNERS
@@ -13,81 +14,48 @@ from core.modelling.studies import STUDIES
 from core.workspace import running
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import delete_button, open_tab, pick, row
+from dashboard.widgets.controls import delete_button, labels_of, open_tab, pick, pick_some, pills, row
 from dashboard.widgets.performance import performance
 from dashboard.widgets.recipes import what_to_predict
-from dashboard.widgets.text import explained, heading, plain
+from dashboard.widgets.text import button, explained, heading, plain, write
 
 records, workspace = session.records(), session.workspace()
 stored = workspace.jobs["comparison"]
 names = [job.name for job in stored.all() if job.dataset == records.name]
-heading("Compare", "Which balancing strategy and learner find the severe crashes?")
+heading(t"Compare", t"Which balancing strategy and learner find the severe crashes?")
 
 with (
     st.expander(
-        "New comparison" if names else "Set up a comparison", expanded=not names, icon=":material/tune:"
+        say(t"New comparison") if names else say(t"Set up a comparison"),
+        expanded=not names,
+        icon=":material/tune:",
     ),
     explained(),
 ):
-    study = pick(
-        "Start from", {"": "The standard comparison"} | {key: each.label for key, each in STUDIES.items()}
-    )
+    study = pick(t"Start from", {"": t"The standard comparison", **labels_of(STUDIES)})
     plan = STUDIES[study].plan_for(records) if study else Plan()
-    learners = st.pills(
-        "Learners",
-        list(LEARNERS),
-        selection_mode="multi",
-        default=plan.learners,
-        format_func=lambda key: LEARNERS[key].label,
-    )
+    learners = pills(t"Learners", labels_of(LEARNERS), plan.learners)
     others = [key for key in STRATEGIES if key != "threshold"]
     default = [key for key in plan.strategies if key in others]
-    hint = "Threshold, which needs no resampling, is in every comparison."
-    strategies = st.pills(
-        "Balancing",
-        others,
-        selection_mode="multi",
-        default=default,
-        format_func=lambda key: STRATEGIES[key].label,
-        help=hint,
-    )
-    with st.expander("Expert settings"):
+    hint = say(t"Threshold, which needs no resampling, is in every comparison.")
+    strategies = pills(t"Balancing", {key: STRATEGIES[key].label for key in others}, default, help=hint)
+    with st.expander(say(t"Expert settings")):
         recipe = what_to_predict(records, plan.recipe)
         with row():
-            alphas = st.multiselect(
-                "Sweep the weight exponent α", [0.1, 0.2, 0.35, 0.5, 0.7, 1.0], placeholder="0.35 only"
-            )
-            ratios = st.multiselect(
-                "Sweep the size of rare levels",
-                [0.1, 0.25, 0.5, 0.75, 1.0],
-                format_func="{:.0%}".format,
-                placeholder="100% only",
-            )
+            exponents = {each: figure(each) for each in (0.1, 0.2, 0.35, 0.5, 0.7, 1.0)}
+            alphas = pick_some(t"Sweep the weight exponent α", exponents, None, t"{recipe.alpha} only")
+            sizes = {each: number(each, ".0%") for each in (0.1, 0.25, 0.5, 0.75, 1.0)}
+            ratios = pick_some(t"Sweep the size of rare levels", sizes, None, t"{recipe.ratio:.0%} only")
         with row():
-            usual = (
-                f"{SELECTORS[recipe.selector].label}, top {recipe.keep}"
-                if recipe.selector
-                else "Keep all fields"
-            )
-            selectors = st.multiselect(
-                "Sweep feature selection",
-                list(SELECTORS),
-                format_func=lambda key: SELECTORS[key].label,
-                placeholder=usual,
-            )
+            selector = SELECTORS.get(recipe.selector or "")
+            usual = t"{selector.label}, top {recipe.keep}" if selector else t"Keep all fields"
+            selectors = pick_some(t"Sweep feature selection", labels_of(SELECTORS), None, usual)
             keeps = st.multiselect(
-                "Numbers of fields", [3, 5, 10, 15, 20, 25, 30], plan.keeps, disabled=not selectors
+                say(t"Numbers of fields"), [3, 5, 10, 15, 20, 25, 30], plan.keeps, disabled=not selectors
             )
-    plan = Plan().but(
-        recipe=recipe,
-        learners=learners,
-        strategies=strategies,
-        alphas=alphas,
-        ratios=ratios,
-        selectors=selectors,
-        keeps=keeps,
-    )
-    if st.button(f"Run {len(plan.arms())} arms", type="primary", icon=":material/play_arrow:"):
+    sweeps = {"alphas": alphas, "ratios": ratios, "selectors": selectors, "keeps": keeps}
+    plan = Plan().but(recipe=recipe, learners=learners, strategies=strategies, **sweeps)
+    if button(t"Run {plan.arms():arm}", "play_arrow", type="primary"):
         job = running.new_comparison(
             workspace, records.whole, plan, scheduler=os.environ.get("ROADLENS_SCHEDULER")
         )
@@ -99,8 +67,8 @@ if not names:
     st.stop()
 with row():
     session.take_choice("comparison")
-    name = st.selectbox("Comparison", names, key="comparison", width=220)
-    metric = pick("Score", {key: label for key, (label, _) in METRICS.items()}, width=200)
+    name = st.selectbox(say(t"Comparison"), names, key="comparison", width=220)
+    metric = pick(t"Score", {key: label for key, (label, _) in METRICS.items()}, width=200)
     delete_button("comparison", name)
 busy, comparison = jobs.watch("comparison", name), stored.comparison(name)
 if not any(arm.outcome for arm in comparison.arms):
@@ -108,43 +76,40 @@ if not any(arm.outcome for arm in comparison.arms):
 
 if not busy:
     st.success(plain(comparison.recommendation()), icon=":material/recommend:")
-    if not jobs.watch_training() and st.button(
-        "Keep this model", type="primary", icon=":material/bookmark_add:"
-    ):
+    if not jobs.watch_training() and button(t"Keep this model", "bookmark_add", type="primary"):
         jobs.start_training(comparison.best()[0])
     if kept := [
         model
         for model, card in workspace.models_for(records).items()
         if card.recipe.model_dump() == comparison.best()[0].model_dump()
     ]:
-        st.caption(plain(f"It is on the Models page as “{kept[0]}”."))
+        st.caption(plain(t"It is on the Models page as “{kept[0]}”."))
 
-tab = open_tab("All arms", "One arm in detail", "Training time", "Resampling before the split", key="compare")
-if tab == "All arms":
+tab = open_tab(
+    "compare",
+    all=t"All arms",
+    one=t"One arm in detail",
+    time=t"Training time",
+    leak=t"Resampling before the split",
+)
+if tab == "all":
     show("comparison", comparison=name, metric=metric, findings=False)
     for setting in comparison.plan.sweeps():
         show("sweep", comparison=name, setting=setting, metric=metric, slot=setting)
     show("comparison-table", comparison=name)
-elif tab == "One arm in detail":
-    arms = [comparison.plan.label(each) for each, _ in comparison.finished]
-    performance(
-        comparison=name, arm=st.selectbox("Arm", arms, arms.index(comparison.plan.label(comparison.best()[0])))
-    )
-elif tab == "Training time":
+elif tab == "one":
+    arms = {key: comparison.plan.label(each) for key, (each, _) in comparison.by_id().items()}
+    performance(comparison=name, arm=pick(t"Arm", arms, comparison.plan.arm_id(comparison.best()[0])))
+elif tab == "time":
     show("training-time", comparison=name)
 else:
-    st.markdown(
-        "Some studies balance the records first and split them afterwards. See what that would claim on yours."
-    )
+    write(t"Some studies balance the records before splitting them. See what that would claim on yours.")
     with row():
         learner = pick(
-            "With", {key: LEARNERS[key].label for key in ("knn", "forest", "xgboost", "tree")}, width=220
+            t"With", {key: LEARNERS[key].label for key in ("knn", "forest", "xgboost", "tree")}, width=220
         )
-        balance = pick(
-            "After",
-            {key: STRATEGIES[key].label for key in ("smote-enn", "smote", "oversample", "adasyn")},
-            width=220,
-        )
-        wanted = st.toggle("Work it out")
+        kinds = ("smote-enn", "smote", "oversample", "adasyn")
+        balance = pick(t"After", {key: STRATEGIES[key].label for key in kinds}, width=220)
+        wanted = st.toggle(say(t"Work it out"))
     if wanted:
         show("leakage", learner=learner, balance=balance)

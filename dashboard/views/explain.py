@@ -3,40 +3,42 @@
 import streamlit as st
 
 from core.explain import case
-from core.explain.attribution import outcomes_of
+from core.explain.shapley import outcomes_of
+from core.language import say
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import open_tab, row, split_settings
-from dashboard.widgets.text import heading
+from dashboard.widgets.controls import by_label, labels_of, open_tab, pick, pick_any, row, split_settings
+from dashboard.widgets.text import heading, inform
 
 records = session.records()
-heading("Explain", "What drives severity, urban beside rural?")
+heading(t"Explain", t"What drives severity, urban beside rural?")
 names = jobs.models_or_stop()
 
 with row():
     name = jobs.choose_model(names)
     model = session.workspace().models.load(name)
-    outcome = st.selectbox("Outcome", outcomes_of(model), width=170)
+    outcome = pick(t"Outcome", labels_of(outcomes_of(model)), width=170)
     split = split_settings(model.records(records))
 asked = {"model": name, "outcome": outcome, **split}
 
-tab = open_tab("What weighs most", "Where they differ", "One field", "One crash", key="explain")
-if tab == "What weighs most":
+tab = open_tab(
+    "explain", weights=t"What weighs most", differ=t"Where they differ", field=t"One field", crash=t"One crash"
+)
+if tab == "weights":
     if show("importance", **asked):
         show("beeswarm", **asked)
         show("top-ten", **asked)
-elif tab == "Where they differ":
+elif tab == "differ":
     if split["split"] is None:
-        st.info("Choose two groups to set side by side.", icon=":material/info:")
+        inform(t"Choose two groups to set side by side.")
     else:
         show("contrasts", outcome=outcome, unit=model.card.recipe.unit, **split)
-elif tab == "One field":
+elif tab == "field":
     with row():
-        field = st.selectbox(
-            "Field", sorted(model.labels), None, placeholder="The one that weighs most", width=300
-        )
-        colour = st.selectbox("Colour by", sorted(model.labels), None, placeholder="Nothing", width=300)
+        fields = by_label(model.fields, model.glossary.label)
+        field = pick_any(t"Field", fields, t"The one that weighs most", width=300)
+        colour = pick_any(t"Colour by", fields, t"Nothing", width=300)
     show("dependence", field=field, colour=colour, **asked)
 else:
     cases = case.starting_points(model, records)
-    show("waterfall", model=name, outcome=outcome, case=cases[st.selectbox("Crash", cases, width=360)])
+    show("waterfall", model=name, outcome=outcome, case=cases[st.selectbox(say(t"Crash"), cases, width=360)])

@@ -1,49 +1,44 @@
 """How many, how severe, when, and is the change real?"""
 
+from typing import Any
+
 import streamlit as st
 
-from core.analysis import counting
-from core.records.dataset import HOUR, MONTH, SEVERITY, WEEKDAY
+from core.analysis.changes import headlines
+from core.analysis.measures import COUNTS, measures_of
+from core.language import figure, say
+from core.records.ids import HOUR, MONTH, SEVERITY, WEEKDAY
 from dashboard.widgets import session
 from dashboard.widgets.cards import show
 from dashboard.widgets.controls import open_tab, pick, row
 from dashboard.widgets.text import heading, plain
 
 records = session.records()
-heading("Overview", "How many, how severe, when, and is the change real?")
+heading(t"Overview", t"How many, how severe, when, and is the change real?")
 
-counts = counting.counts_of(records)
-headlines = counting.headlines(records)
-for headline, column in zip(headlines, st.columns(len(headlines)), strict=True):
-    column.metric(
-        plain(headline.label),
-        f"{headline.total:,}",
-        None
-        if headline.change is None
-        else f"{headline.change:+.1f}%{'' if headline.real else ', within chance'}",
-        "inverse" if headline.real else "off",
-        help=plain(headline.meaning),
-        border=True,
-        height="stretch",
-    )
-if periods := headlines[0].periods:
-    st.caption(f"Totals are for the whole selection. Changes are {periods}.")
+totals = headlines(records)
+for total, column in zip(totals, st.columns(len(totals)), strict=True):
+    change = None if total.change is None else total.change / 100
+    delta = None if change is None else say(t"{change:+.1%}" if total.real else t"{change:+.1%}, within chance")
+    colour: Any = "inverse" if total.real else "off"
+    label, hint = plain(total.label), plain(total.meaning)
+    column.metric(label, figure(total.total), delta, colour, help=hint, border=True, height="stretch")
+if periods := totals[0].periods:
+    st.caption(say(t"Totals are for the whole selection. Changes are {periods}."))
 
-tab = open_tab("Trend", "Time of day and year", "Field against field", key="overview")
-if tab == "Trend":
-    count = pick("Count", counts, key="count", persist_state="session", width=280)
+tab = open_tab("overview", trend=t"Trend", times=t"Time of day and year", crossed=t"Field against field")
+with row():
+    if tab == "crossed":
+        fields = {field: records.label(field) for field in (*records.fields, SEVERITY)}
+        rows, columns = pick(t"Rows", fields, "light"), pick(t"Columns", fields, SEVERITY)
+    count = pick(t"Count", measures_of(records, COUNTS), key="count", persist_state="session", width=280)
+if tab == "trend":
     show("trend", count=count)
     show("change")
     show("severity")
-elif tab == "Time of day and year":
-    count = pick("Count", counts, key="count", persist_state="session", width=280)
+elif tab == "times":
     show("week", count=count)
     for by in (HOUR, WEEKDAY, MONTH):
         show("timing", by=by, count=count, slot=by)
 else:
-    fields = {label: label for label in records.fields} | {SEVERITY: "Severity"}
-    with row():
-        rows = pick("Rows", fields, "Light")
-        columns = pick("Columns", fields, SEVERITY)
-        count = pick("Count", counts, key="count", persist_state="session")
     show("crosstab", rows=rows, columns=columns, count=count)

@@ -5,25 +5,27 @@ from functools import partial
 
 import streamlit as st
 
+from core.language import Text, say
 from core.reports import chrome
-from core.reports.document import Item, Report, standard_report
+from core.reports.document import TITLE, Item, Report, standard_report
 from core.reports.exports import DOCUMENT_FORMATS, export_document
 from core.workspace.workspace import free_name
 from dashboard.widgets import session
 from dashboard.widgets.cards import body
-from dashboard.widgets.controls import delete_button, row
+from dashboard.widgets.controls import by_label, delete_button, pick, row
 from dashboard.widgets.export import download
-from dashboard.widgets.text import explained, heading, plain
+from dashboard.widgets.text import button, explained, heading, plain
 
 records, workspace = session.records(), session.workspace()
 heading(
-    "Report",
-    "Your pinned charts, in order, as a document. It remembers how each was made, so it can be run again.",
+    t"Report",
+    t"Your pinned charts, in order, as a document. It remembers how each was made, so it can be run again.",
 )
 names = workspace.reports.names()
 
 
-def create(stem: str, report: Report) -> None:
+def create(stem: Text, report: Report) -> None:
+    """Store a report under a free name and show it."""
     with explained():
         workspace.reports.save(new := free_name(stem, names), report)
         session.choose_next("report", new)
@@ -33,34 +35,23 @@ def create(stem: str, report: Report) -> None:
 with row():
     if names:
         session.take_choice("report")
-        name = st.selectbox(
-            "Report",
-            sorted(names),
-            sorted(names).index(names[0]),
-            key="report",
-            persist_state="session",
-            width=240,
-        )
-    if st.button(
-        "Make the standard report",
+        name = pick(t"Report", by_label(names, str), names[0], key="report", persist_state="session", width=240)
+    if button(
+        t"Make the standard report",
+        "article",
         type="secondary" if names else "primary",
-        icon=":material/article:",
         disabled=records is None,
     ):
         fitting = list(workspace.models_for(records))
-        model = (
-            st.session_state.get("model")
-            if st.session_state.get("model") in fitting
-            else next(iter(fitting), None)
-        )
+        model = min(fitting, key=lambda each: each != st.session_state.get("model"), default=None)
         create(
-            "Standard report",
+            t"Standard report",
             standard_report(records, model=model, comparison=workspace.latest_comparison(records)),
         )
-    if st.button("New empty report", icon=":material/add:", disabled=records is None):
-        create("Report", Report(title="Road safety report", dataset=records.name))
+    if button(t"New empty report", "add", disabled=records is None):
+        create(t"Report", Report(title=say(TITLE), dataset=records.name))
     if not names:
-        st.caption("Or press “Pin to report” under any chart.")
+        st.caption(say(t"Or press “Pin to report” under any chart."))
         st.stop()
     delete_button("report", name)
 
@@ -68,6 +59,7 @@ report = workspace.reports.load(name)
 
 
 def edit(change: Callable[[Report], Report]) -> None:
+    """Change the report that is shown."""
     with explained():
         workspace.reports.update(name, change)
 
@@ -91,62 +83,50 @@ def text(
 
 
 with st.container(border=True):
-    text("Title", None, "title")
+    text(say(t"Title"), None, "title")
     with row():
-        for kind, label in DOCUMENT_FORMATS.items():
-            download(
-                label,
-                f"{name}.{kind}",
-                partial(lambda kind: export_document(workspace.document(report), kind), kind),
-                needs_chrome=kind != "html",
-            )
-        hint = "A copy of this report, on the dataset and the filters now chosen in the sidebar."
-        if st.button(
-            "Run on the current selection", icon=":material/replay:", help=hint, disabled=records is None
-        ):
+        for kind, format_name in DOCUMENT_FORMATS.items():
+            contents = partial(lambda kind: export_document(workspace.document(report), kind), kind)
+            download(format_name, f"{name}.{kind}", contents, needs_chrome=kind != "html")
+        hint = say(t"A copy of this report, on the dataset and the filters now chosen in the sidebar.")
+        if button(t"Run on the current selection", "replay", help=hint, disabled=records is None):
             create(name, report.rerun(records.name, records.selection))
-    st.caption(
-        plain(
-            f"On the dataset “{report.dataset}”. "
-            + ("Word and the figure pack take a few seconds." if chrome.find_chrome() else chrome.MISSING)
-        )
-    )
+    speed = t"Word and the figure pack take a few seconds." if chrome.find_chrome() else chrome.MISSING
+    st.caption(plain(t"On the dataset “{report.dataset}”. {speed}"))
 
-preview = st.toggle("Show the charts", len(report.items) <= 6)
+preview = st.toggle(say(t"Show the charts"), len(report.items) <= 6)
 for at, item in enumerate(report.items):
     with st.container(border=True, key=f"item-{at}", gap="xsmall"):
         exhibit = None
         if item.request:
-            with explained(), st.spinner("Working it out"):
+            with explained(), st.spinner(say(t"Working it out")):
                 exhibit = workspace.exhibit(report.dataset, item.request)
         with st.container(horizontal=True, vertical_alignment="center"):
-            usual = exhibit.title if exhibit else item.heading or ("Left out" if item.request else "Your text")
+            usual = (
+                exhibit.title if exhibit else item.heading or (t"Left out" if item.request else t"Your text")
+            )
             st.markdown(rf"**{at + 1}\. {plain(item.title or usual)}**", width="stretch")
+            first, last = at == 0, at == len(report.items) - 1
             actions = {
-                "Up": ("arrow_upward", partial(Report.moved, key=item.key, by=-1), at == 0),
-                "Down": (
-                    "arrow_downward",
-                    partial(Report.moved, key=item.key, by=1),
-                    at == len(report.items) - 1,
-                ),
-                "Remove": ("close", partial(Report.without, key=item.key), False),
+                t"Up": ("arrow_upward", partial(Report.moved, key=item.key, by=-1), first),
+                t"Down": ("arrow_downward", partial(Report.moved, key=item.key, by=1), last),
+                t"Remove": ("close", partial(Report.without, key=item.key), False),
             }
             for label, (icon, change, off) in actions.items():
-                st.button(
+                button(
                     label,
-                    f"{label} {item.key}",
-                    on_click=edit,
-                    args=(change,),
-                    icon=f":material/{icon}:",
+                    icon,
+                    key=icon + item.key,
+                    on_click=partial(edit, change),
                     type="tertiary",
                     disabled=off,
                 )
-        with st.expander("Edit the words", expanded=not item.request):
-            text("Section heading above it", item, "heading")
-            text("Your text", item, "text", st.text_area)
+        with st.expander(say(t"Edit the words"), expanded=not item.request):
+            text(say(t"Section heading above it"), item, "heading")
+            text(say(t"Your text"), item, "text", st.text_area)
             if exhibit:
-                text("Chart title", item, "title", placeholder=exhibit.title)
-                text("Print its table too", item, "with_table", st.checkbox)
+                text(say(t"Chart title"), item, "title", placeholder=exhibit.title)
+                text(say(t"Print its table too"), item, "with_table", st.checkbox)
         if exhibit and preview:
             body(exhibit, item.key)
-st.button("Add your own text", on_click=edit, args=(lambda now: now.added(Item()),), icon=":material/notes:")
+button(t"Add your own text", "notes", on_click=edit, args=(lambda now: now.added(Item()),))

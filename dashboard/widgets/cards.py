@@ -8,8 +8,9 @@ import streamlit as st
 
 from core.exhibits.catalogue import Request
 from core.exhibits.exhibit import Exhibit
+from core.language import say
 from dashboard.widgets import session
-from dashboard.widgets.text import advice, explained, plain
+from dashboard.widgets.text import advice, button, explained, plain
 lazy from dashboard.widgets.export import export_dialog
 
 _MOST_FINDINGS = 8
@@ -19,16 +20,13 @@ type Draw = Callable[[Exhibit], None]
 def request(
     name: str, *, model: str | None = None, comparison: str | None = None, **parameters: Any
 ) -> Request:
-    return Request(
-        name=name,
-        parameters=parameters,
-        selection=session.records().selection,
-        model=model,
-        comparison=comparison,
-    )
+    """An exhibit of the sidebar's selection."""
+    selection = session.records().selection
+    return Request(name=name, parameters=parameters, selection=selection, model=model, comparison=comparison)
 
 
 def fetch(wanted: Request) -> Exhibit:
+    """Make it, or take it from the workspace's cache."""
     return session.workspace().exhibit(session.records().name, wanted)
 
 
@@ -38,7 +36,7 @@ def show(
     """`settings` are the exhibit's parameters, `model` and `comparison`. `slot` tells twins apart."""
     wanted, key = request(name, **settings), f"{name}{slot}"
     with explained():
-        with st.spinner("Working it out", show_time=True):
+        with st.spinner(say(t"Working it out"), show_time=True):
             exhibit = fetch(wanted)
         with st.container(border=True, key=f"card-{key}", gap="xsmall"):
             st.subheader(plain(exhibit.title), anchor=False)
@@ -55,17 +53,19 @@ def show(
 
 
 def body(exhibit: Exhibit, key: str) -> None:
+    """An exhibit's figure, or else its table."""
     if exhibit.has_figure:
         st.plotly_chart(exhibit.figure, key=f"chart-{key}", config={"displayModeBar": False}, alt=exhibit.title)
     elif len(exhibit.table) <= 25:
         # A static table wraps long cells, where a grid would clip them.
-        cells = pd.DataFrame(exhibit.cells(25), columns=[plain(name) for name in exhibit.table.columns])
+        cells = pd.DataFrame(exhibit.cells(25), columns=[plain(str(name)) for name in exhibit.table.columns])
         st.table(cells.map(plain), hide_index=True, border="horizontal", alt=exhibit.title)
     else:
         grid(exhibit)
 
 
 def grid(exhibit: Exhibit, **settings: Any) -> None:
+    """An exhibit's table, to sort and scroll."""
     # "localized" stops at three decimals, which a small rate outruns.
     numbers = exhibit.table.select_dtypes("number")
     formats = {name: "localized" if cells.round(3).equals(cells) else "%.4g" for name, cells in numbers.items()}
@@ -78,19 +78,16 @@ def grid(exhibit: Exhibit, **settings: Any) -> None:
 @st.fragment
 def _actions(exhibit: Exhibit, wanted: Request, key: str) -> None:
     with st.container(horizontal=True, gap="medium"):
-        if exhibit.has_figure and st.button(
-            "Table", key=f"table-{key}", icon=":material/table:", type="tertiary"
-        ):
-            _table(exhibit)
-        if st.button("Export", key=f"export-{key}", icon=":material/download:", type="tertiary"):
-            export_dialog(exhibit, session.records(), wanted.name)
-        if st.button("Pin to report", key=f"pin-{key}", icon=":material/push_pin:", type="tertiary"):
+        if exhibit.has_figure and button(t"Table", "table", key=f"table-{key}", type="tertiary"):
+            st.dialog(say(t"The figures behind it"), width="large")(_table)(exhibit)
+        if button(t"Export", "download", key=f"export-{key}", type="tertiary"):
+            st.dialog(say(t"Export"), width="large")(export_dialog)(exhibit, session.records(), wanted.name)
+        if button(t"Pin to report", "push_pin", key=f"pin-{key}", type="tertiary"):
             with explained():
                 report = session.workspace().pin(session.records().name, wanted, st.session_state.get("report"))
-                st.toast(plain(f"Pinned to “{report}”"), icon=":material/push_pin:")
+                st.toast(plain(t"Pinned to “{report}”"), icon=":material/push_pin:")
 
 
-@st.dialog("The figures behind it", width="large")
 def _table(exhibit: Exhibit) -> None:
     st.markdown(f"**{plain(exhibit.title)}**")
     grid(exhibit)

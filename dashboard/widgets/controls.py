@@ -1,65 +1,94 @@
 """Small controls that several pages share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from core.analysis.sides import splits_of, values_of
-from core.records.dataset import CONTEXT, Dataset
-from core.text import listing
+from core.analysis.groups import splits_of, values_of
+from core.language import Text, say
+from core.records.dataset import Dataset
+from core.records.ids import CONTEXT
 from dashboard.widgets import session
-from dashboard.widgets.text import explained, plain
+from dashboard.widgets.text import button, explained, plain
 
 
-def pick[K](label: str, options: Mapping[K, str], default: K | None = None, **settings: Any) -> K:
+def pick[K](label: Text, options: Mapping[K, Text], default: K | None = None, **settings: Any) -> K:
     """One key, chosen by its label."""
-    keys = list(options)
+    names = {key: say(name) for key, name in options.items()}
+    at = list(names).index(default) if default in names else 0
+    return st.selectbox(plain(label), list(names), at, format_func=names.__getitem__, **settings)
+
+
+def pick_any[K](label: Text, options: Mapping[K, str], none: Text, **settings: Any) -> K | None:
+    """One key or, at first, none."""
     return st.selectbox(
-        label, keys, keys.index(default) if default in keys else 0, format_func=options.__getitem__, **settings
+        plain(label), list(options), None, options.__getitem__, placeholder=say(none), **settings
     )
 
 
+def pick_some(
+    label: Text, options: Mapping[Any, Text] | Iterable[str], default: Any, none: Text, **settings: Any
+) -> list[Any]:
+    """Any number of keys, or of texts that are their own labels."""
+    names = {key: say(options[key] if isinstance(options, Mapping) else key) for key in options}
+    return st.multiselect(
+        plain(label), list(names), default, names.__getitem__, placeholder=say(none), **settings
+    )
+
+
+def pills(label: Text, options: Mapping[str, Text], default: Any, **settings: Any) -> list[str]:
+    """The same, with every option in view."""
+    settings |= {"default": default, "format_func": lambda key: say(options[key])}
+    return st.pills(say(label), list(options), selection_mode="multi", **settings)
+
+
+def by_label(ids: Iterable[str], label: Callable[[str], str]) -> dict[str, str]:
+    """Options in the alphabet of their labels."""
+    return {each: label(each) for each in sorted(ids, key=label)}
+
+
+def labels_of(table: Mapping[str, Any]) -> dict[str, Text]:
+    """Options from a table of things that have labels."""
+    return {key: each.label for key, each in table.items()}
+
+
 def row() -> Any:
+    """Controls side by side."""
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
-def open_tab(*labels: str, key: str) -> str:
-    """Tabs of which only the open one is worked out. Its contents are drawn below them."""
-    tabs = st.tabs(labels, key=key, on_change="rerun", bind="query-params")
-    return next((label for label, tab in zip(labels, tabs, strict=True) if tab.open), labels[0])
+def open_tab(key: str, **labels: Text) -> str:
+    """Tabs of which only the open one is worked out. Gives its name; its contents are drawn below them."""
+    tabs = st.tabs(list(map(say, labels.values())), key=key, on_change="rerun", bind="query-params")
+    return next((name for name, tab in zip(labels, tabs, strict=True) if tab.open), next(iter(labels)))
 
 
 def split_settings(dataset: Dataset) -> dict[str, Any]:
     """`split` and `pair`: which two groups stand side by side."""
-    splits = {"": "No split"} | {name: name for name in splits_of(dataset)}
-    split = pick("Side by side", splits, CONTEXT, width=200) or None
-    values = values_of(dataset, split).categories if split else []
+    split = pick(t"Side by side", {"": t"No split", **splits_of(dataset)}, CONTEXT, width=200) or None
+    values = values_of(dataset, split).labels if split else {}
+    hint = t"With one value, the other side is everything else."
     if len(values) <= 2:
         return {"split": split, "pair": ()}
-    hint = "With one value, the other side is everything else."
-    return {
-        "split": split,
-        "pair": tuple(
-            st.multiselect(
-                "Which two", values, max_selections=2, placeholder="The two commonest", help=hint, width=300
-            )
-        ),
-    }
+    pair = pick_some(
+        t"Which two", values, None, t"The two commonest", max_selections=2, help=say(hint), width=300
+    )
+    return {"split": split, "pair": tuple(pair)}
 
 
 def delete_button(kind: str, name: str, then: Callable[[], None] = lambda: None) -> None:
-    if st.button("Delete", key=f"delete {kind}", icon=":material/delete:"):
-        _confirm(kind, name, then)
+    """Asks first, and names what uses the thing."""
+    if button(t"Delete", "delete", key=f"delete {kind}"):
+        st.dialog(say(t"Delete for good?"))(_confirm)(kind, name, then)
 
 
-@st.dialog("Delete for good?")
 def _confirm(kind: str, name: str, then: Callable[[], None]) -> None:
     with explained():
         dependents = session.workspace().dependents(kind, name)
-        used = f"It is used by {listing(dependents, most=20)}." if dependents else "Nothing else uses it."
-        st.markdown(plain(f"The {kind} “{name}” cannot be brought back. {used}"))
-        if st.button(f"Delete the {kind}", type="primary"):
+        used = t"It is used by {dependents:and 20}." if dependents else t"Nothing else uses it."
+        st.markdown(plain(t"The {kind:phrase} “{name}” cannot be brought back. {used}"))
+        if button(t"Delete the {kind}", type="primary"):
             session.workspace().delete(kind, name)
             then()
             st.rerun()

@@ -10,6 +10,7 @@ import streamlit as st
 
 from core.errors import InputError
 from core.exhibits.exhibit import Exhibit
+from core.language import Text, say
 from core.records.dataset import Dataset
 from core.reports import chrome
 from core.reports.exports import export_exhibit
@@ -17,40 +18,35 @@ from core.reports.figures import SIZES, standalone
 from core.reports.pages import figure_page
 from dashboard.widgets.text import explained, plain
 
-_FILES = {"pdf": "PDF", "html": "Interactive HTML", "csv": "CSV", "xlsx": "Excel"}
-_LAYERS = {"gpkg": "GeoPackage", "geojson": "GeoJSON"}
+_FILES = {"pdf": t"PDF", "html": t"Interactive HTML", "csv": t"CSV", "xlsx": t"Excel"}
+_LAYERS = {"gpkg": t"GeoPackage", "geojson": t"GeoJSON"}
 _SECONDS_TO_BEGIN = 3
 _SECONDS_TO_FETCH = 1
 
 
-@st.dialog("Export", width="large")
 @explained()
 def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
+    """Every format of an exhibit, above a preview."""
     layers = _LAYERS if exhibit.map and not exhibit.map.heat else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        sizes = {key: say(each.label) for key, each in SIZES.items()}
         size = st.segmented_control(
-            "Size", list(SIZES), default="page", format_func=lambda each: SIZES[each].label, required=True
+            say(t"Size"), sizes, default="page", format_func=sizes.__getitem__, required=True
         )
         for kind, label in (_FILES | layers).items():
-            download(
-                label,
-                f"{name}.{kind}",
-                partial(export_exhibit, exhibit, dataset, kind, size),
-                needs_chrome=kind == "pdf",
-            )
+            contents = partial(export_exhibit, exhibit, dataset, kind, size)
+            download(label, f"{name}.{kind}", contents, needs_chrome=kind == "pdf")
     if not chrome.find_chrome():
-        st.caption(plain(f"PDF: {chrome.MISSING} Nor do PNG and SVG below."))
-    st.iframe(
-        figure_page(exhibit, size, name),
-        height=standalone(exhibit, size)["layout"]["height"] + 70,
-        alt="Preview",
-    )
+        st.caption(plain(t"PDF: {chrome.MISSING} Nor do PNG and SVG below."))
+    height = standalone(exhibit, size)["layout"]["height"] + 70
+    st.iframe(figure_page(exhibit, size, name), height=height, alt=say(t"Preview"))
 
 
-def download(label: str, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
+def download(label: Text, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
+    """A button that makes its file when pressed."""
     # A fragment would take all the room in a row.
     with st.container(width="content"):
-        _download(label, file_name, contents, lacking=needs_chrome and not chrome.find_chrome())
+        _download(say(label), file_name, contents, lacking=needs_chrome and not chrome.find_chrome())
 
 
 @st.fragment
@@ -75,7 +71,7 @@ def _download(label: str, file_name: str, contents: Callable[[], bytes], *, lack
             attempt = attempts.get(timeout=_SECONDS_TO_BEGIN)
         except Empty:
             raise InputError(
-                "The page changed just as you asked for the file. Press the button again."
+                t"The page changed just as you asked for the file. Press the button again."
             ) from None
         attempt.result()
         # Streamlit drops the file when two more runs have ended, and clicks made meanwhile are waiting to run.

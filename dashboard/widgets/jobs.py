@@ -1,16 +1,20 @@
 """Starting background jobs, watching them, and choosing among the models that they leave."""
 
+from functools import partial
+
 import streamlit as st
 
+from core.language import say, translate
 from core.modelling.recipe import Recipe
 from core.workspace import running
 from core.workspace.jobs import Kind
 from core.workspace.workspace import free_name
 from dashboard.widgets import session
-from dashboard.widgets.text import explained, plain
+from dashboard.widgets.text import button, explained, plain, write
 
 
 def start_training(recipe: Recipe, name: str | None = None) -> None:
+    """Train in the background."""
     workspace = session.workspace()
     with explained():
         job = running.new_training(workspace, session.records().whole, recipe, name or next_model_name())
@@ -19,9 +23,10 @@ def start_training(recipe: Recipe, name: str | None = None) -> None:
 
 
 def next_model_name() -> str:
+    """One that no model or job has."""
     workspace = session.workspace()
     return free_name(
-        "Model", [*workspace.models.names(), *(job.name for job in workspace.jobs["training"].all())]
+        t"Model", [*workspace.models.names(), *(job.name for job in workspace.jobs["training"].all())]
     )
 
 
@@ -40,17 +45,11 @@ def watch(kind: Kind, name: str) -> bool:
         _progress(kind, name, jobs.stamp(name)[1])
     elif status.state != "done":
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(
-                plain(
-                    f"“{name}” "
-                    f"{'failed: ' + status.text if status.state == 'failed' else f'was {status.state}.'}"
-                )
-            )
-            st.button(
-                "Resume", key=f"resume {name}", on_click=jobs.start, args=(name,), icon=":material/play_arrow:"
-            )
+            ends = {"failed": t"“{name}” failed: {status.text}", "cancelled": t"“{name}” was cancelled."}
+            st.warning(plain(ends.get(status.state, t"“{name}” was interrupted.")))
+            button(t"Resume", "play_arrow", key=f"resume {name}", on_click=partial(jobs.start, name))
             if kind == "training":
-                st.button("Dismiss", key=f"dismiss {name}", on_click=jobs.delete, args=(name,))
+                button(t"Dismiss", key=f"dismiss {name}", on_click=jobs.delete, args=(name,))
     return status.state == "running"
 
 
@@ -63,8 +62,8 @@ def _progress(kind: Kind, name: str, arms_shown: int) -> None:
             session.choose_next("model", name)
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(status.share, plain(f"{name}: {status.text}"))
-        st.button("Cancel", key=f"cancel {name}", on_click=jobs.cancel, args=(name,), icon=":material/stop:")
+        st.progress(status.share, plain(f"{name}: {translate(status.text)}"))
+        button(t"Cancel", "stop", key=f"cancel {name}", on_click=jobs.cancel, args=(name,))
 
 
 def models_or_stop() -> list[str]:
@@ -73,13 +72,14 @@ def models_or_stop() -> list[str]:
     names = list(session.workspace().models_for(session.records()))
     if not names:
         if not busy:
-            st.markdown("There is no model for this dataset yet. The standard one takes a few seconds.")
-            if st.button("Train the standard model", type="primary", icon=":material/model_training:"):
+            write(t"There is no model for this dataset yet. The standard one takes a few seconds.")
+            if button(t"Train the standard model", "model_training", type="primary"):
                 start_training(Recipe(selection=session.records().selection))
         st.stop()
     return names
 
 
 def choose_model(names: list[str]) -> str:
+    """The choice follows her from page to page."""
     session.take_choice("model")
-    return st.selectbox("Model", names, key="model", bind="query-params", width=220)
+    return st.selectbox(say(t"Model"), names, key="model", bind="query-params", width=220)

@@ -25,14 +25,15 @@ def sign_in() -> Workspace:
     root: Path | None = default_root()
     if team := gate.team():
         root = team.workspace_of(st.user, default_root())
-        st.sidebar.button(plain(f"Sign out {st.user.get('email', '')}"), on_click=st.logout, type="tertiary")
+        st.sidebar.button(plain(t"Sign out {st.user.get('email', '')}"), on_click=st.logout, type="tertiary")
     if root is None:
-        raise InputError("Your sign-in could not be confirmed. Sign out, then sign in again.")
+        raise InputError(t"Your sign-in could not be confirmed. Sign out, then sign in again.")
     st.session_state["workspace"] = _open(root)
     return workspace()
 
 
 def workspace() -> Workspace:
+    """This visitor's."""
     return st.session_state["workspace"]
 
 

@@ -1,13 +1,17 @@
 """The dataset and the filters. They live in the address, so they survive navigation and reload."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from core.records.dataset import CONTEXT, DATE, DISTRICT, Dataset, Selection
+from core.language import say
+from core.records.dataset import Dataset, Selection
+from core.records.ids import CONTEXT, DATE, DISTRICT, ROAD_USER
 from core.workspace.workspace import Workspace
 from dashboard.widgets import session
-from dashboard.widgets.text import explained, plain
+from dashboard.widgets.controls import by_label, pick_any, pick_some
+from dashboard.widgets.text import button, explained, plain
 
 _CLEARED: dict[str, Any] = {
     "from": None,
@@ -28,30 +32,25 @@ def choose(workspace: Workspace) -> bool:
         _clear()
     elif before is not None and before.name not in names:
         st.warning(
-            plain(f"“{before.name}” has been deleted, so another dataset is shown."), icon=":material/delete:"
+            plain(t"“{before.name}” has been deleted, so another dataset is shown."), icon=":material/delete:"
         )
         _clear()
-    name = st.sidebar.selectbox("Dataset", names, key="dataset", on_change=_clear, **_BOUND)
+    name = st.sidebar.selectbox(say(t"Dataset"), names, key="dataset", on_change=_clear, **_BOUND)
     st.session_state["records"] = None
     with explained():
-        with st.spinner("Opening the dataset"):
+        with st.spinner(say(t"Opening the dataset")):
             dataset = st.session_state["records"] = workspace.dataset(name)
         if dataset.about.profile.simulated:
-            st.warning(
-                "These records are **simulated**. They show how the methods work, not how Portugal's "
-                "roads are.",
-                icon=":material/science:",
-            )
+            invented = t"These records are **simulated**. They show how the methods work, not Portugal's roads."
+            st.warning(say(invented), icon=":material/science:")
         with st.sidebar:
             count = st.empty()
-            count.caption("None selected")
+            count.caption(say(t"None selected"))
             chosen = _filters(dataset)
             if chosen != Selection():
-                st.button(
-                    "Clear the filters", on_click=_clear, icon=":material/filter_alt_off:", type="tertiary"
-                )
+                button(t"Clear the filters", "filter_alt_off", on_click=_clear, type="tertiary")
         selected = st.session_state["records"] = dataset.select(chosen)
-        count.markdown(f"**{len(selected):,}** of {dataset.size}")
+        count.markdown(say(t"**{len(selected)}** of {dataset.size}"))
         return True
     return False
 
@@ -67,44 +66,34 @@ def _filters(dataset: Dataset) -> Selection:
         first, last = dataset.remember(
             "dates", lambda: (dataset[DATE].min().date(), dataset[DATE].max().date())
         )
-        limits = {
-            "min_value": first.replace(month=1, day=1),
-            "max_value": last.replace(month=12, day=31),
-            "format": "YYYY-MM-DD",
-        }
-        start = st.date_input("From", None, key="from", **limits, **_BOUND)
-        end = st.date_input("To", None, key="to", **limits, **_BOUND)
+        first, last = first.replace(month=1, day=1), last.replace(month=12, day=31)
+        limits = {"min_value": first, "max_value": last, "format": "YYYY-MM-DD"}
+        start = st.date_input(say(t"From"), None, key="from", **limits, **_BOUND)
+        end = st.date_input(say(t"To"), None, key="to", **limits, **_BOUND)
     if DISTRICT in dataset:
-        values[DISTRICT] = st.multiselect(
-            "District", dataset[DISTRICT].cat.categories, placeholder="All", key="district", **_BOUND
+        values[DISTRICT] = pick_some(
+            t"District", dataset.labels(DISTRICT), None, t"All", key="district", **_BOUND
         )
     if CONTEXT in dataset:
-        label = "Roads (speed-limit proxy)" if dataset.about.profile.urban_up_to else "Roads"
+        label = say(t"Roads (speed-limit proxy)") if dataset.about.profile.urban_up_to else say(t"Roads")
+        names = dataset.labels(CONTEXT)
         roads = st.segmented_control(
-            label, dataset[CONTEXT].cat.categories, key="roads", width="stretch", **_BOUND
+            label, names, format_func=names.__getitem__, key="roads", width="stretch", **_BOUND
         )
         values[CONTEXT] = [roads] if roads else []
     if dataset.about.road_users:
-        user = st.selectbox(
-            "Involving", dataset.about.road_users, None, placeholder="Any road user", key="user", **_BOUND
-        )
-    others = sorted(dataset.fields.keys() - {DISTRICT, CONTEXT})
-    field = st.selectbox(
-        "Another field",
+        users = {each: dataset.glossary.value(ROAD_USER, each) for each in dataset.about.road_users}
+        user = pick_any(t"Involving", users, t"Any road user", key="user", **_BOUND)
+    others = by_label(dataset.fields.keys() - {DISTRICT, CONTEXT}, dataset.label)
+    clear = {"values": list[str]()}
+    if field := pick_any(
+        t"Another field",
         others,
-        None,
-        placeholder="None",
+        t"None",
         key="field",
-        on_change=lambda: st.session_state.update(values=[]),
+        on_change=partial(st.session_state.update, clear),
         **_BOUND,
-    )
-    if field:
-        values[field] = st.multiselect(
-            "Its values", dataset.banded(field).categories, placeholder="All", key="values", **_BOUND
-        )
-    return Selection(
-        start=start,
-        end=end,
-        road_user=user,
-        values={label: tuple(each) for label, each in values.items() if each},
-    )
+    ):
+        values[field] = pick_some(t"Its values", dataset.labels(field), None, t"All", key="values", **_BOUND)
+    chosen = {field: tuple(each) for field, each in values.items() if each}
+    return Selection(start=start, end=end, road_user=user, values=chosen)

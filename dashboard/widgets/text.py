@@ -4,16 +4,19 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from string.templatelib import Template
+from typing import Any
 
 import streamlit as st
 
 from core.errors import RoadlensError, UnsupportedError
+from core.language import Text, say
 
 
-def plain(text: object) -> str:
+def plain(text: Text) -> str:
     """Text for anything that renders Markdown, so that a label from a file cannot become an image or a link."""
     # Addresses and :shortcodes: are recognised even when escaped; an invisible joiner breaks them up.
-    unlinked = re.sub(r"(?i)(:(?=[a-z/+])|@|www(?=\.))", "\\1\u2060", " ".join(str(text).split()))
+    unlinked = re.sub(r"(?i)(:(?=[a-z/+])|@|www(?=\.))", "\\1\u2060", " ".join(say(text).split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
 
 
@@ -22,25 +25,42 @@ def advice(message: str) -> str:
     return plain(re.sub(r" \(--[^)]*\)", "", message))
 
 
+def write(text: Template) -> None:
+    """A paragraph of our own, which may hold Markdown."""
+    st.markdown(say(text))
+
+
+def button(label: Text, icon: str | None = None, **settings: Any) -> bool:
+    """A button with a Material icon, by its name."""
+    return st.button(plain(label), icon=icon and f":material/{icon}:", **settings)
+
+
+def inform(text: Text, icon: str = "info") -> None:
+    """A message that is nobody's fault."""
+    st.info(advice(say(text)), icon=f":material/{icon}:")
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Show a failure as a message in place, and let the rest of the page go on."""
     try:
         yield
     except RoadlensError as error:
-        message = advice(str(error))
         if isinstance(error, UnsupportedError):
-            st.info(message, icon=":material/info:")
+            inform(str(error))
         else:
-            st.error(message, icon=":material/error:")
+            st.error(advice(str(error)), icon=":material/error:")
     except MemoryError:
-        st.error("There is not enough memory for this. Select fewer records.", icon=":material/error:")
+        st.error(say(t"There is not enough memory for this. Select fewer records."), icon=":material/error:")
     except Exception:
         logging.getLogger("roadlens").exception("A page failed")
-        st.error("Something went wrong here. Nothing stored has changed; the details are in the server's log.")
+        st.error(
+            say(t"Something went wrong here. Nothing stored has changed; the details are in the server's log.")
+        )
 
 
-def heading(title: str, question: str) -> None:
+def heading(title: Text, question: Text) -> None:
+    """A page's title and the question that it answers."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.title(title, anchor=False, width="content")
-        st.caption(question, width="stretch")
+        st.title(say(title), anchor=False, width="content")
+        st.caption(say(question), width="stretch")

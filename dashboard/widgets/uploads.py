@@ -1,36 +1,37 @@
 """Files from the browser."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 import streamlit as st
 
 from core.files import Upload
+from core.language import Text, english, say
 from dashboard.widgets.controls import pick
 
 _SPELLINGS = {
-    "date_order": ("A date like 01/02", {"day-first": "1 February", "month-first": "January 2"}),
-    "decimal": ("A number like 1.234", {".": "A decimal", ",": "Over a thousand"}),
+    "date_order": (t"A date like 01/02", {"day-first": t"1 February", "month-first": t"January 2"}),
+    "decimal": (t"A number like 1.234", {".": t"A decimal", ",": t"Over a thousand"}),
 }
 
 
-def uploaded(label: str, **settings: Any) -> tuple[list[Upload], Hashable]:
+def uploaded(label: Text, hint: Text = "") -> tuple[list[Upload], Hashable]:
     """The files, and a mark that changes when they do."""
-    key = f"{label} {st.session_state.get('uploads', 0)}"
-    files = st.file_uploader(label, accept_multiple_files=True, key=key, **settings)
+    key = f"{english(label)} {st.session_state.get('uploads', 0)}"
+    files = st.file_uploader(say(label), accept_multiple_files=True, key=key, help=say(hint) or None)
     return [Upload(file.name, file.getvalue()) for file in files], tuple(file.file_id for file in files)
 
 
 def spellings() -> dict[str, str]:
     """Her answers to what a file may leave open."""
     answers = {
-        name: pick(label, {"": "Work it out"} | options, width=150)
+        name: pick(label, {"": t"Work it out"} | options, width=150)
         for name, (label, options) in _SPELLINGS.items()
     }
     return {name: answer for name, answer in answers.items() if answer}
 
 
 def forget_uploads() -> None:
+    """Empty every upload box."""
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     st.session_state.pop("read", None)
 

@@ -5,14 +5,14 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, spatial, stats
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
-from statsmodels.stats.proportion import proportion_confint
 
 from core.analysis import association, districts, factors, intervals
 from core.analysis.hotspots import gi_star
 from core.analysis.regression import regress
 from core.files import Upload
+from core.records.dataset import Selection
+from core.records.dataset.people import per_unit
 from core.records.importing import import_files
 
 
@@ -82,7 +82,7 @@ def test_variance_inflation_and_cramers_v_agree_with_statsmodels_and_scipy(sampl
 def test_intervals_and_tests_agree_with_other_libraries(events, others):
     total = events + others
     assert intervals.share(events, total)[1:] == pytest.approx(
-        proportion_confint(events, total, method="wilson"), abs=1e-6
+        tuple(stats.binomtest(events, total).proportion_ci(method="wilson")), abs=1e-6
     )
     tail = stats.binom.sf(events, total, 0.4) + stats.binom.pmf(events, total, 0.4) / 2
     assert intervals.change_p(events, others, lengths=(2, 3)) == pytest.approx(
@@ -92,7 +92,34 @@ def test_intervals_and_tests_agree_with_other_libraries(events, others):
 
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6))
-def test_corrections_for_many_tests_agree_with_statsmodels(seed):
-    p = np.random.default_rng(seed).random(15) ** 5
-    assert intervals.discoveries(p).tolist() == multipletests(p, method="fdr_bh")[0].tolist()
-    assert intervals.discoveries(p, strict=True).tolist() == multipletests(p, method="holm")[0].tolist()
+def test_corrections_for_many_tests_agree_with_scipy_and_holms_definition(seed):
+    p = np.sort(np.random.default_rng(seed).random(15) ** 5)
+    assert intervals.discoveries(p).tolist() == (stats.false_discovery_control(p) <= 0.05).tolist()
+    assert (
+        intervals.discoveries(p, "holm").tolist()
+        == np.cumprod(p * np.arange(15, 0, -1) <= 0.05).astype(bool).tolist()
+    )
+
+
+def test_errors_for_people_are_clustered_by_crash_as_in_statsmodels(sample):
+    people = per_unit(sample.select(Selection(values={"District": ("Gironde", "Nord")})), "person")
+    people = people.where(people["light"].notna().to_numpy())
+    ours = regress(people, people.severe, {"light": people.coded("light")}, by_district=False).terms
+    model = smf.logit("y ~ light", pd.DataFrame({"y": people.severe.astype(int), "light": people["light"]}))
+    clusters = {"groups": pd.factorize(people["crash"])[0], "use_correction": False}
+    plain, theirs = model.fit(disp=False), model.fit(disp=False, cov_type="cluster", cov_kwds=clusters)
+    term = "light[T.night-unlit]"
+    assert ours.loc[("light", "night-unlit"), "error"] == pytest.approx(theirs.bse[term], rel=0.005)
+    assert theirs.bse[term] > 1.05 * plain.bse[term]
+
+
+def test_a_casualty_interval_covers_the_truth_where_a_poisson_one_does_not(sample):
+    random, each = np.random.default_rng(0), sample["casualties"].to_numpy() ** 2
+    drawn = [random.choice(each, crashes) for crashes in random.poisson(2000, 1000)]
+    totals, squares = (np.array([(years**power).sum() for years in drawn]) for power in (1, 2))
+    truth = 2000 * each.mean()
+    for spread, (least, most) in ((squares, (0.91, 0.98)), (None, (0, 0.75))):
+        _, low, high = intervals.rate(totals, squares=spread)
+        assert least < ((low < truth) & (truth < high)).mean() < most
+    # Ten crashes of three casualties each say as much as ten crashes do.
+    assert intervals.rate(30, squares=90)[1:] == pytest.approx(3 * stats.chi2.ppf([0.025, 0.975], [20, 22]) / 2)

@@ -4,7 +4,11 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from core.analysis import counting, districts, periods
+from core.analysis import periods
+from core.analysis.changes import changes, zone_changes
+from core.analysis.counts import crossed, monthly
+from core.analysis.measures import measures_of, tally
+from core.analysis.zones import district_zones
 from core.base import DATA
 from core.errors import UnsupportedError
 from core.records.dataset import Selection
@@ -15,14 +19,14 @@ def only(sample, rows):
 
 
 def test_the_trend_shows_the_fall_in_spring_2020(sample):
-    months = counting.monthly(sample, "crashes")
-    assert str(months["All"].idxmin()) == "2020-04"
+    months = monthly(sample, "crashes")
+    assert str(months["all"].idxmin()) == "2020-04"
     assert months["whole"].all()
-    assert months[["Urban", "Rural", "All"]].sum().tolist() == [68_789, 37_795, 106_584]
+    assert months[["urban", "rural", "all"]].sum().tolist() == [68_789, 37_795, 106_584]
 
 
 def test_the_headlines_compare_2020_with_2019(sample):
-    before, after, table = counting.changes(sample)
+    before, after, table = changes(sample)
     assert (str(before), str(after)) == ("2019", "2020")
     assert table.loc[["crashes", "fatal", "killed"], ["before", "after"]].to_numpy().tolist() == [
         [58_840, 47_744],
@@ -33,16 +37,25 @@ def test_the_headlines_compare_2020_with_2019(sample):
 
 
 def test_steady_records_show_no_real_change(simulated):
-    assert not counting.changes(simulated)[2]["real"].any()
-    assert not districts.change_by_district(simulated, "crashes", None)[2]["real"].any()
+    assert not changes(simulated)[2]["real"].any()
+    assert not zone_changes(simulated, district_zones, "crashes", None)[2]["real"].any()
+
+
+def test_a_change_planted_in_one_district_is_found_there_alone(simulated):
+    table = simulated.table
+    treated = (table["district"] == "Faro") & (table["year"] == 2023)
+    found = zone_changes(only(simulated, ~treated | (table.index % 10 < 7)), district_zones, "crashes", None)[2]
+    assert found.index[found["real"]].tolist() == ["Faro"]
+    assert found.loc["Faro", "before"] == ((table["district"] == "Faro") & (table["year"] == 2022)).sum()
+    assert found.loc["Faro", "change"] == pytest.approx(-30, abs=7)
 
 
 def test_an_incomplete_month_is_never_compared(sample):
     cut = only(sample, sample["date"] <= "2020-06-12")
     assert list(map(str, periods.comparable(cut))) == ["Jan–May 2019", "Jan–May 2020"]
-    assert not counting.monthly(cut, "crashes")["whole"].iloc[-1]
+    assert not monthly(cut, "crashes")["whole"].iloc[-1]
     with pytest.raises(UnsupportedError, match="do not cover all of 2020"):
-        counting.changes(cut, (periods.Span.parse("2019"), periods.Span.parse("2020")))
+        changes(cut, (periods.Span.parse("2019"), periods.Span.parse("2020")))
 
 
 def test_a_missing_month_or_a_stray_date_is_not_a_quiet_period(sample):
@@ -61,7 +74,7 @@ def test_a_missing_month_or_a_stray_date_is_not_a_quiet_period(sample):
     ],
 )
 def test_a_chosen_period_is_set_against_the_year_before(sample, selection, wanted):
-    before, after, table = counting.changes(sample.select(selection))
+    before, after, table = changes(sample.select(selection))
     assert [str(before), str(after)] == wanted
     assert table["before"]["crashes"] == sample["date"].dt.to_period("M").isin(before.months).sum()
 
@@ -73,13 +86,15 @@ def test_cyclist_ksi_counts_cyclists_and_not_crashes_with_one(sample):
     joined = people.merge(vehicles, on=["Num_Acc", "id_vehicule"])
     wanted = len(joined.query("catv in (1, 80) and catu != 3 and grav in (2, 3)"))
     selected = sample.select(Selection(road_user="Cyclist"))
-    assert counting.total(selected, "ksi") == wanted != counting.total(selected, "severe")
-    assert counting.counts_of(selected)["ksi"] == "Cyclists killed or seriously injured"
+    assert (
+        tally(selected, "ksi").total(len(selected)) == wanted != tally(selected, "severe").total(len(selected))
+    )
+    assert measures_of(selected)["ksi"] == "Cyclists killed or seriously injured"
 
 
 def test_a_cross_table_agrees_with_pandas(sample):
-    ours = counting.crossed(sample, sample.banded("Weekday"), sample.banded("Weather"), "killed")
-    theirs = sample.table.pivot_table("killed", "Weekday", "Weather", "sum", fill_value=0)
+    ours = crossed(sample, sample.banded("Weekday"), sample.banded("Weather"), "killed")
+    theirs = sample.table.pivot_table("killed", "weekday", "weather", "sum", fill_value=0)
     assert ours.to_numpy().tolist() == theirs.to_numpy().tolist()
 
 

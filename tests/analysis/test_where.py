@@ -9,14 +9,15 @@ from core.analysis import districts
 from core.analysis.expected import against_expected
 from core.analysis.exposure import read_exposure
 from core.analysis.hotspots import hot_spots
+from core.analysis.rates import class_edges
 from core.errors import InputError
 from core.exhibits.catalogue import make
+from core.exhibits.draw.frames import regions_of
 from core.exhibits.exhibit import Sources
-from core.exhibits.frames import regions_of
 from core.files import Upload
 from core.records.dataset import Selection
+from core.records.guess.levels import parse_levels
 from core.records.importing import import_files
-from core.records.severity import parse_levels
 
 
 def scattered(simulated, count, seed, cluster=0):
@@ -36,17 +37,15 @@ def test_uniform_noise_has_no_hot_spot(simulated, count, resolution):
 def test_a_planted_cluster_is_found_and_nothing_else(simulated):
     cells = hot_spots(scattered(simulated, 5000, 0, cluster=120)).cells.query("hot")
     assert cells["spot"].nunique() == 1
-    assert (
-        max(h3.great_circle_distance(h3.cell_to_latlng(f"{cell:x}"), (39.1, -8.1)) for cell in cells.index) < 2
-    )
+    assert max(h3.great_circle_distance(h3.cell_to_latlng(cell), (39.1, -8.1)) for cell in cells.index) < 2
 
 
 def test_a_planted_district_is_worse_than_expected_and_small_ones_are_shrunk(simulated):
-    assert set(against_expected(simulated).table["verdict"]) == {"As expected"}
+    assert set(against_expected(simulated).table["verdict"]) == {"usual"}
     table = simulated.table.copy()
-    table.loc[table.index[table["District"] == "Faro"][:150], "severity"] = "Serious"
+    table.loc[table.index[table["district"] == "Faro"][:150], "severity"] = "serious"
     found = against_expected(replace(simulated, table=table)).table
-    assert found.index[found["verdict"] == "Worse"].tolist() == ["Faro"]
+    assert found.index[found["verdict"] == "worse"].tolist() == ["Faro"]
     assert (abs(found["shrunk"] - 1) <= abs(found["ratio"] - 1)).all()
     assert found["expected"].sum() == pytest.approx(found["observed"].sum(), rel=0.01)
 
@@ -55,9 +54,9 @@ def test_measures_of_paris_recomputed(sample):
     paris = sample.table[sample["District"] == "Paris"]
     wanted = {
         ("crashes", "km2-year"): 10_336 / 105.4 / 2,
-        ("fatal", "count"): (paris["severity"] == "Fatal").sum(),
+        ("fatal", "count"): (paris["severity"] == "fatal").sum(),
         ("casualties", "km2"): paris["casualties"].sum() / 105.4,
-        ("severe-share", "km2"): 100 * (paris["severity"] != "Slight").mean(),
+        ("severe-share", "km2"): 100 * (paris["severity"] != "slight").mean(),
         ("deaths-per-100", "km2"): 100 * paris["killed"].sum() / 10_336,
     }
     for (what, per), value in wanted.items():
@@ -99,15 +98,21 @@ def test_an_unusable_exposure_table_names_the_cause(sample, text, cause):
 def test_the_capital_does_not_flatten_the_classes(sample):
     view = make("district-map", Sources(sample)).map
     assert pd.Series(view.layers[0].colours).value_counts().between(10, 20).all()
-    assert districts.class_edges(np.array([1, 2, 3, 50, 51, 99.0]), "natural", 3).tolist() == [1, 3, 51, 99]
-    assert districts.class_edges(np.array([0, 1, 2, 30.0]), "equal", 3).tolist() == [0, 10, 20, 30]
+    assert class_edges(np.array([1, 2, 3, 50, 51, 99.0]), "natural", 3).tolist() == [1, 3, 51, 99]
+    assert class_edges(np.array([0, 1, 2, 30.0]), "equal", 3).tolist() == [0, 10, 20, 30]
 
 
 def test_the_map_opens_on_the_mainland_with_overseas_one_choice_away(sample):
     view = make("district-map", Sources(sample)).map
     assert len(view.layers[0].names) == 96
     assert view.bounds == pytest.approx((-5.1, 41.4, 9.6, 51.1), abs=0.3)
-    assert regions_of(sample) == ["Main area", "Guadeloupe and Martinique", "Guyane", "La Réunion", "Mayotte"]
+    assert list(regions_of(sample).values()) == [
+        "Main area",
+        "Guadeloupe and Martinique",
+        "Guyane",
+        "La Réunion",
+        "Mayotte",
+    ]
     assert make("district-map", Sources(sample), region="La Réunion").map.layers[0].names == ["La Réunion"]
 
 

@@ -81,7 +81,7 @@ def test_a_mistake_gives_one_message_and_stores_nothing(roadlens, words, cause):
 
 
 def test_no_traceback_reaches_a_user(workspace, monkeypatch, capsys):
-    monkeypatch.setattr("core.records.summary.describe", lambda dataset: 1 / 0)
+    monkeypatch.setattr("core.records.dataset.summary.describe", lambda dataset: 1 / 0)
     assert main(["describe", "sample"]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
 

@@ -1,6 +1,5 @@
 """Every exhibit, on rich, bare, tiny and hostile records: a sound result or a plain reason."""
 
-import json
 import re
 
 import numpy as np
@@ -8,12 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from core.errors import InputError, UnsupportedError
-from core.exhibits.catalogue import EXHIBITS, make
+from core.errors import InputError
+from core.exhibits.catalogue import make
+from core.exhibits.draw.webmap import web_map
 from core.exhibits.exhibit import Sources
-from core.exhibits.webmap import web_map
-from core.explain import case
-from core.modelling.comparison import Plan, compare
 from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records.dataset import Selection
@@ -23,38 +20,6 @@ from core.reports.figures import standalone
 from core.reports.tables import exhibit_csv
 
 
-def ready(dataset):
-    comparison = compare(dataset, Plan(learners=("tree",), strategies=("weights",), alphas=(0.1, 0.5)))
-    return Sources(dataset, train(dataset), comparison)
-
-
-def every(sources):
-    """Each exhibit by name, or the reason why there is none."""
-    model, whole = sources.model, sources.dataset.whole
-    field = next(label for label in model.labels if label not in ("District", "Urban or rural"))
-    start, (*_, old, new) = case.typical(model, whole), case.choices(model, whole, field)
-    district = {"district": whole["District"].mode()[0] if "District" in whole else "None"}
-    settings = {
-        "crosstab": {"rows": field},
-        "district-trend": district,
-        "district-profile": district,
-        "sweep": {"setting": "alpha"},
-        "scenarios": {"named": {"Before": start, "After": start | {field: new}}},
-        "what-moved": {"before": start | {field: old}, "after": start | {field: new}},
-        "field-sweep": {"case": start, "field": field},
-        "all-crashes": {"field": field, "old": [old], "new": new},
-        "leakage": {"learner": "tree", "balance": "oversample"},
-    }
-    found = {}
-    for name in EXHIBITS:
-        try:
-            # Through JSON, as a stored report would ask.
-            found[name] = make(name, sources, **json.loads(json.dumps(settings.get(name, {}))))
-        except UnsupportedError as error:
-            found[name] = str(error)
-    return found
-
-
 def check(exhibit):
     go.Figure(standalone(exhibit))
     assert "Source: " in exhibit.caption and "Selection: " in exhibit.caption and "n = " in exhibit.caption
@@ -62,11 +27,11 @@ def check(exhibit):
 
 
 @pytest.fixture(scope="module")
-def rich():
+def rich(ready):
     return ready(simulated_portugal(30_000))
 
 
-def test_every_exhibit_draws_and_is_marked_as_simulated(rich):
+def test_every_exhibit_draws_and_is_marked_as_simulated(every, rich):
     for name, exhibit in every(rich).items():
         assert not isinstance(exhibit, str), (name, exhibit)
         check(exhibit)
@@ -77,7 +42,7 @@ def test_every_exhibit_draws_and_is_marked_as_simulated(rich):
 
 
 @pytest.mark.parametrize("narrow", ["district", "level", "record"])
-def test_narrow_selections_give_a_result_or_a_reason(rich, narrow):
+def test_narrow_selections_give_a_result_or_a_reason(every, rich, narrow):
     dataset = rich.dataset
     selected = {
         "district": dataset.select(Selection(values={"District": ("Beja",), "Urban or rural": ("Rural",)})),
@@ -90,7 +55,7 @@ def test_narrow_selections_give_a_result_or_a_reason(rich, narrow):
         check(exhibit)
 
 
-def test_a_model_of_fatal_crashes_does_not_call_them_severe(rich):
+def test_a_model_of_fatal_crashes_does_not_call_them_severe(every, rich):
     model = train(rich.dataset, Recipe(target="fatal"))
     found = every(Sources(rich.dataset, model, rich.comparison))
     for name in ("scores", "scenarios", "field-sweep", "waterfall", "all-crashes"):
@@ -101,11 +66,11 @@ def test_a_model_of_fatal_crashes_does_not_call_them_severe(rich):
 def test_the_leakage_panel_says_when_it_uses_part_of_the_selection(small, monkeypatch):
     urban = small.select(Selection(values={"Urban or rural": ("Urban",)}))
     assert f"n = {urban.size}." in make("leakage", Sources(urban)).caption
-    monkeypatch.setattr("core.exhibits.comparisons.MOST_FOR_LEAKAGE", 600)
+    monkeypatch.setattr("core.exhibits.why.comparisons.MOST_FOR_LEAKAGE", 600)
     assert f"n = 600 drawn at random from {urban.size}." in make("leakage", Sources(urban)).caption
 
 
-def test_a_bare_file_is_told_which_column_it_lacks(export, tmp_path):
+def test_a_bare_file_is_told_which_column_it_lacks(ready, every, export, tmp_path):
     pd.read_csv(export)[["Severity", "Light", "Weather"]].to_csv(tmp_path / "bare.csv", index=False)
     found = every(ready(import_files([tmp_path / "bare.csv"], "bare")))
     for name, need in {
@@ -118,7 +83,7 @@ def test_a_bare_file_is_told_which_column_it_lacks(export, tmp_path):
     assert found["importance"].title == "“Light” weighs most overall"
 
 
-def test_labels_stay_text_in_figures_and_tooltips(hostile):
+def test_labels_stay_text_in_figures_and_tooltips(ready, every, hostile):
     for exhibit in (each for each in every(ready(hostile)).values() if not isinstance(each, str)):
         assert "<img" not in go.Figure(standalone(exhibit)).to_json(engine="json").replace("\\u003c", "<")
         if exhibit.map:

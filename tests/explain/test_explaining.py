@@ -1,19 +1,26 @@
+import itertools
+import time
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import shap
+from scipy.special import logit
 
 from core.base import DATA
 from core.errors import InputError, UnsupportedError
 from core.explain import case
-from core.explain.attribution import explain
+from core.explain.attribution import background, explain
 from core.explain.scoring import evaluate, score_files
+from core.explain.shapley import attribute
 from core.files import Upload
 from core.modelling.learners.boosted import XGBoost
 from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records.importing import import_files
-from core.records.reading import read_files
+from core.records.read.uploads import read_files
 
 
 def test_shap_values_agree_with_the_shap_package(small, monkeypatch):
@@ -22,7 +29,7 @@ def test_shap_values_agree_with_the_shap_package(small, monkeypatch):
     model = train(small)
     found, encoder = explain(model, small, rows=200), model.parts[0].layout.encoder
     theirs = shap.TreeExplainer(grown[0])(encoder.encode(model.frame(found.records)))
-    assert np.allclose(found.attribution.values[encoder.labels], theirs.values, atol=1e-4)
+    assert np.allclose(found.attribution.values[encoder.fields], theirs.values, atol=1e-4)
     assert np.allclose(found.attribution.base, theirs.base_values, atol=1e-4)
 
 
@@ -31,7 +38,7 @@ def test_only_held_out_records_are_explained_and_the_district_stands_apart(sampl
     assert not found.records["crash"].isin(sample_model.trained_on).any()
     assert found.available == sample_model.card.outcome.scores.records
     assert "District" not in found.importance().index
-    assert found.place_importance()["Urban"] > found.importance()["Urban"].max()
+    assert found.place_weights()["urban"] > found.importance()["Urban"].max()
 
 
 @pytest.mark.parametrize(
@@ -56,16 +63,16 @@ def test_other_recipes_add_up_too(small, recipe):
 
 def test_what_moved_adds_up_and_rare_combinations_are_flagged(sample, sample_model):
     before = case.typical(sample_model, sample)
-    after = before | {"Collision type": "Head-on", "Speed limit (km/h)": 80.0}
+    after = before | {"collision-type": "head-on", "speed-limit-km/h": 80.0}
     first, second = case.risk(sample_model, case.as_frame(sample_model, [before, after]))
     assert case.what_moved(sample_model, before, after).sum() == pytest.approx(second - first)
     assert second > first
     assert case.rarity(sample_model, sample, before, after) is None
-    assert "No urban crash" in case.rarity(
+    assert "No crash on urban roads" in case.rarity(
         sample_model,
         sample,
         before,
-        before | {"Junction": "Level crossing", "Road class": "Motorway", "Weather": "Snow or hail"},
+        before | {"junction": "level-crossing", "road-class": "motorway", "weather": "snow-or-hail"},
     )
 
 
@@ -126,3 +133,41 @@ def test_an_older_generations_file_is_scored_as_it_would_be_imported(sample_mode
     old = new.assign(dep=new["dep"].astype(str) + "0", gps="M").drop(columns=["lat", "long"])
     now, then = (scored(sample_model, each).table for each in (new, old))
     assert then["p_Fatal"].equals(now["p_Fatal"]) and then["dep"].tolist() == old["dep"].tolist()
+
+
+def test_sampled_values_agree_with_the_shap_packages_exact_ones(own):
+    dataset = own[0]
+    model = train(dataset, Recipe(learner="svm", target="severe", selector="rfe", keep=6))
+    part, frame, usual = model.parts[0], model.frame(dataset).head(20), background(model, dataset)
+
+    def log_odds(x):
+        return logit(part.learner.probabilities(x.astype(np.float32))[:, 1])
+
+    exact = shap.KernelExplainer(log_odds, part.layout.encoder.encode(usual.head(16)))
+    theirs = exact.shap_values(part.layout.encoder.encode(frame), l1_reg=False, silent=True)
+    assert attribute(model, frame, usual).values.to_numpy() == pytest.approx(
+        theirs, abs=0.1 * abs(theirs).max()
+    )
+
+
+def test_an_explanation_depends_on_neither_the_clock_nor_the_global_generator(own, monkeypatch):
+    dataset, model = own[0], train(own[0], Recipe(learner="logistic"))
+    state = np.random.get_state()[1].copy()
+    first = explain(model, dataset).attribution.values
+    assert (np.random.get_state()[1] == state).all()
+    monkeypatch.setattr(time, "monotonic", partial(next, itertools.count(step=1000)))
+    assert explain(model, replace(dataset)).attribution.values.equals(first)
+
+
+def test_a_reason_is_the_change_from_giving_that_field_its_usual_value(own):
+    _, model, frame = own
+    rows = frame.query("`Crash type` == 'Pedestrian run over' and Location == 'Urban'").head(10)
+    usual = next(c.typical_value for c in model.parts[0].layout.encoder.codings if c.field == "crash-type")
+    found, otherwise = (scored(model, each).table for each in (rows, rows.assign(**{"Crash type": usual})))
+    points = (
+        found["reasons"].str.extract(r"Crash type: Pedestrian run over \(([-+.\d]+) points\)")[0].astype(float)
+    )
+    assert points.to_numpy() == pytest.approx(
+        100 * (otherwise["p_Minor"] - found["p_Minor"]).to_numpy(), abs=0.051
+    )
+    assert not otherwise["reasons"].str.contains("Crash type").any()

@@ -82,7 +82,7 @@ def test_a_number_at_or_beside_a_threshold_goes_the_way_that_scikit_learn_sends_
         "weighted_n_node_samples": [2, 1, 1],
         "value": [[0.5, 0.5], [1, 0], [0, 1]],
     }
-    learner = LEARNERS["tree"].make(Task(Encoder(codings=(Coding(label="Age"),)), 2, 1, Recipe()))
+    learner = LEARNERS["tree"].make(Task(Encoder(codings=(Coding(field="Age"),)), 2, 1, Recipe()))
     learner.hold(forest_arrays([{name: np.array(each) for name, each in stump.items()}]))
     x = np.nextafter(np.float32(threshold), np.array([-np.inf, threshold, np.inf], np.float32))
     assert learner.probabilities(x[:, None])[:, 0].tolist() == (x.astype(float) <= threshold).tolist()

@@ -101,20 +101,20 @@ def test_the_split_is_stratified_and_ignores_row_order(small, seed):
 def test_what_to_predict(sample, simulated):
     one_district = Selection(values={"District": ("Rhône",)})
     cyclists = training.train(sample, Recipe(selection=one_district, unit="cyclist", target="severe"))
-    assert cyclists.scale.levels == ("Not severe", "Severe")
-    assert {"Age", "Sex", "Light"} <= set(cyclists.labels)
+    assert cyclists.scale.labels == ("Not severe", "Severe")
+    assert {"age", "sex", "light"} <= set(cyclists.fields)
     assert pose(sample, Recipe(target="fatal")).y.sum() == 5900
     assert pose(sample, Recipe(unit="person", target="fatal")).y.sum() == 3498 + 2780
     for after in (True, False):
         assert (
-            "Probable cause" in [field.label for field in pose(simulated, Recipe(after_the_fact=after)).fields]
+            "probable-cause" in [field.id for field in pose(simulated, Recipe(after_the_fact=after)).fields]
         ) == after
 
 
 def test_separate_models_each_predict_their_own_records(small):
     model = training.train(small, Recipe(split_by="Urban or rural"))
     frame, (_, rural) = model.frame(small), model.parts
-    frame = frame[frame["Urban or rural"] == "Rural"]
+    frame = frame[frame["urban-or-rural"] == "rural"]
     own = rural.layout.calibrator.apply(rural.learner.probabilities(rural.layout.encoder.encode(frame)))
     assert np.allclose(model.probabilities(frame), own)
 

@@ -9,8 +9,8 @@ from core.modelling.learners import LEARNERS
 from core.modelling.learners.base import Task
 from core.modelling.recipe import Recipe
 
-numbers = [Coding(label=label, edges=(3, 9, 17), mean=8, spread=5) for label in ("Hour", "Age", "Lanes")]
-encoder = Encoder(codings=(Coding(label="Light", categories=(None, "Day", "Night")), *numbers))
+numbers = [Coding(field=label, edges=(3, 9, 17), mean=8, spread=5) for label in ("hour", "Age", "Lanes")]
+encoder = Encoder(codings=(Coding(field="Light", categories=(None, "Day", "Night")), *numbers))
 x = encoder.invented(2500)
 torch.manual_seed(0)
 for name in ("mlp", "dnn", "cnn", "lstm", "rnn"):

@@ -6,9 +6,9 @@ from functools import cache
 import pytest
 
 from core.errors import InputError
+from core.records.dataset.summary import describe
+from core.records.guess.levels import parse_levels
 from core.records.importing import import_files
-from core.records.severity import parse_levels
-from core.records.summary import describe
 
 MADRID = {
     "severity": "LESIVIDAD*",
@@ -117,7 +117,7 @@ def test_casualties_join_their_crashes_and_the_rest_are_reported(agency):
 
 @pytest.mark.parametrize(("files", "note"), [("es-barcelona/*", "10/02/2016"), ("es-madrid/*", "2020S014759")])
 def test_doubtful_rows_are_named_in_the_receipt(agency, files, note):
-    assert note in " ".join(agency(files).about.receipt.notes)
+    assert note in " ".join(describe(agency(files))["notes"])
 
 
 @pytest.mark.parametrize(("files", "message"), [("de-berlin/*", "never guessed"), ("tr-izmir/*", "Arızalı")])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from core.records.summary import describe
+from core.records.dataset.summary import describe
 
 
 def test_lines_wrapped_in_quotation_marks_with_garbled_accents(imported):
@@ -26,7 +26,7 @@ def test_a_lost_minus_is_restored_from_the_district(imported, crashes):
     frame = crashes()
     dataset = imported(frame.assign(lon=frame["lon"].mask(frame.index < 9, -frame["lon"])))
     assert list(dataset["lon"]) == pytest.approx(list(frame["lon"]))
-    assert "9 crashes" in dataset.about.receipt.notes[-1]
+    assert "9 crashes" in describe(dataset)["notes"][-1]
 
 
 def test_the_very_seriously_hurt_are_serious(imported):

@@ -108,19 +108,41 @@ def originals(crashes, people_of, upload, tmp_path_factory):
 
 
 def attempt(kind, files):
-    """The number of crashes, or the message."""
+    """The dataset, whose receipt must add up, or the message."""
     files = {"a.xlsx": zipped(files)} if kind == "sheet" else files
     try:
-        return len(import_files([Upload(name, data) for name, data in files.items()], "fuzzed"))
+        dataset = import_files([Upload(name, data) for name, data in files.items()], "fuzzed")
     except RoadlensError as error:
         return str(error)
+    tables = dataset.about.receipt.tables
+    assert sum(each.kept for each in tables) == len(dataset) and min(each.merged for each in tables) >= 0
+    assert sum(sum(each.left_out.values()) for each in tables) == len(dataset.left_out)
+    return dataset
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_damage_gives_a_dataset_or_a_message(originals, kind):
     files = originals[kind]
-    assert attempt(kind, files) == (3 if kind == "baac" else 12)
+    assert len(attempt(kind, files)) == (3 if kind == "baac" else 12)
     for seed in range(CASES):
         chance = random.Random(seed)
         name = chance.choice(list(files))
         assert attempt(kind, files | {name: damaged(files[name], chance)}), f"seed {seed}"
+
+
+def test_damage_to_one_row_changes_no_other(crashes, upload):
+    frame, imported = crashes(40), 0
+    lines = upload(frame).data.splitlines(keepends=True)
+    for seed in range(5 * CASES):
+        chance = random.Random(seed)
+        at = chance.randrange(1, len(lines))
+        found = attempt(
+            "csv", {"a.csv": b"".join([*lines[:at], damaged(lines[at][:-1], chance) + b"\n", *lines[at + 1 :]])}
+        )
+        if not isinstance(found, str):
+            others, imported = frame.drop(at - 1), imported + 1
+            table = found.table.dropna(subset="reference").set_index("reference").loc[others["crash_id"]]
+            assert table["severity"].tolist() == others["severity"].str.lower().tolist(), f"seed {seed}"
+            assert table["date"].astype(str).tolist() == others["date"].tolist(), f"seed {seed}"
+            assert table["lat"].tolist() == pytest.approx(others["lat"].tolist()), f"seed {seed}"
+    assert imported > 2 * CASES

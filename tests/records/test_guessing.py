@@ -6,11 +6,11 @@ import pytest
 from pyproj import Transformer
 
 from core.errors import InputError
+from core.records.dataset.summary import describe
+from core.records.guess.levels import parse_levels
 from core.records.importing import draft
-from core.records.profile import Mapping, SavedMapping
-from core.records.reading import read_files
-from core.records.severity import parse_levels
-from core.records.summary import describe
+from core.records.profiles.profile import Mapping, SavedMapping
+from core.records.read.uploads import read_files
 
 ROWS = 600
 LEVEL = np.repeat([0, 1, 2, 3], [350, 170, 60, 20])[np.random.default_rng(1).permutation(ROWS)]
@@ -66,7 +66,7 @@ def test_chicago(crashes, imported):
     dataset = imported(pd.DataFrame(columns))
     found = describe(dataset)
     assert set(found["features"]) == {"CRASH_DATE", "POSTED_SPEED_LIMIT", "HIT_AND_RUN_I"}
-    assert (len(dataset.scale.levels), dataset.severe.sum(), found["killed"]) == (5, 80, 20)
+    assert (len(dataset.scale.labels), dataset.severe.sum(), found["killed"]) == (5, 80, 20)
     assert set(dataset["Hour"]) == {17}
 
 
@@ -172,7 +172,7 @@ def test_spain_takes_the_thirty_day_counts(imported):
 )
 def test_severity_words_are_put_in_order(imported, header, scale):
     dataset = imported(pd.DataFrame({header: named(*scale), "weather": drawn("Dry", "Wet")}))
-    assert (dataset.scale.levels, dataset.severe.sum()) == (scale, 80)
+    assert (dataset.scale.labels, dataset.severe.sum()) == (scale, 80)
 
 
 @pytest.mark.parametrize("answers", [("no", "yes"), (False, True), (0, 1)])
@@ -188,7 +188,7 @@ def test_low_and_high_traffic_is_not_taken_for_severity(imported):
     with pytest.raises(InputError, match="never guessed"):
         imported(frame)
     dataset = imported(frame, levels=parse_levels("0,1,2,3"))
-    assert (levels(dataset), dataset.features) == (COUNTS, ["Traffic", "Major road"])
+    assert (levels(dataset), dataset.features) == (COUNTS, ["traffic", "major-road"])
 
 
 def test_one_drivers_injury_does_not_stand_for_the_crash(imported):
@@ -245,7 +245,7 @@ def test_a_strong_factor_stays_and_a_leak_goes_whatever_its_name(imported):
 
 def test_an_undated_file_keeps_its_hour_weekday_and_month(crashes, imported):
     frame = crashes(ROWS)[["severity"]].assign(hour=drawn(*range(24)), month=drawn(*range(1, 13)))
-    assert imported(frame.assign(weekday=drawn("Mon", "Sat"))).features == ["Hour", "Weekday", "Month"]
+    assert imported(frame.assign(weekday=drawn("Mon", "Sat"))).features == ["hour", "weekday", "month"]
     assert "day_of_week" in describe(imported(frame.assign(day_of_week=drawn(*range(7)))))["features"]
 
 
@@ -255,14 +255,14 @@ def test_answers_become_yes_and_no_despite_a_stray(crashes, imported):
     )
     frame.loc[0, ["bus", "lorries"]] = "8120,7", "2"
     dataset = imported(frame)
-    assert set(dataset["Towed"]) == set(dataset["Bus"].dropna()) == {"No", "Yes"}
+    assert set(dataset["Towed"]) == set(dataset["Bus"].dropna()) == {"no", "yes"}
     assert dataset["Lorries"].count() == ROWS
 
 
 def test_a_column_left_out_still_places_and_filters(crashes, imported):
     dataset = imported(crashes(), leave_out=("district", "light"))
     assert dataset["District"].count() == 300
-    assert not {"District", "Light"} & set(dataset.features)
+    assert not {"district", "light"} & set(dataset.features)
 
 
 def test_districts_that_the_map_lacks_stay_a_field(crashes, imported):
@@ -275,11 +275,11 @@ def test_districts_that_the_map_lacks_stay_a_field(crashes, imported):
 
 def test_two_measures_headed_x_and_y_are_no_coordinates(crashes, imported):
     x, y = np.random.default_rng(0).normal(size=(2, 300))
-    assert {"X", "Y"} <= set(imported(crashes().drop(columns=["lon", "lat"]).assign(x=x, y=y)).features)
+    assert {"x", "y"} <= set(imported(crashes().drop(columns=["lon", "lat"]).assign(x=x, y=y)).features)
 
 
 def test_a_turkish_header_gives_a_clean_label(crashes, imported):
-    assert "Mevsim" in imported(crashes(ROWS).assign(MEVSİM=drawn("Kış", "Yaz"))).features
+    assert "mevsim" in imported(crashes(ROWS).assign(MEVSİM=drawn("Kış", "Yaz"))).features
 
 
 @pytest.mark.parametrize(
@@ -295,7 +295,7 @@ def test_urban_and_rural(crashes, imported, header, urban, rural):
     frame = crashes()
     in_town = frame.pop("area") == "Urban"
     dataset = imported(frame.assign(**{header: np.where(in_town, urban, rural)}))
-    assert dataset["Urban or rural"].tolist() == np.where(in_town, "Urban", "Rural").tolist()
+    assert dataset.banded("Urban or rural").tolist() == np.where(in_town, "Urban", "Rural").tolist()
 
 
 def test_unexplained_area_codes_stay_a_feature(crashes, imported):
@@ -340,9 +340,9 @@ def test_a_confirmed_mapping_is_recognised_next_time(crashes, upload):
     )
     later = read_files([upload(coded(1).drop(columns="time").rename(columns=str.upper))])
     dataset = draft(later, Mapping(), saved=[saved]).build("later")
-    assert dataset.scale.levels == ("3", "2", "1")
+    assert dataset.scale.labels == ("3", "2", "1")
     assert "Light" not in dataset
-    assert draft(later, Mapping(levels=parse_levels("3,2+1")), saved=[saved]).build("two").scale.levels == (
+    assert draft(later, Mapping(levels=parse_levels("3,2+1")), saved=[saved]).build("two").scale.labels == (
         "3",
         "2",
     )

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
-from core.records.appending import add_files
-from core.records.reading import read_files
+from core.records.dataset.summary import describe
+from core.records.importing import add_files
+from core.records.read.uploads import read_files
 
 
 @pytest.fixture(params=["together", "added"])
@@ -79,7 +80,12 @@ def test_a_later_file_corrects_an_earlier_one(crashes, combined):
     assert (
         dataset["severity"]
         .value_counts()
-        .equals(pd.concat([frame[:100], revised])["severity"].astype(dataset["severity"].dtype).value_counts())
+        .equals(
+            pd.concat([frame[:100], revised])["severity"]
+            .str.lower()
+            .astype(dataset["severity"].dtype)
+            .value_counts()
+        )
     )
 
 
@@ -92,7 +98,7 @@ def test_a_level_and_a_date_order_carry_over_to_next_month(crashes, combined):
     frame = crashes()
     first = frame[frame["severity"] != "Fatal"].assign(date="25/01/2022")
     dataset = combined(first, frame[frame["severity"] == "Fatal"].assign(date="03/02/2022"))
-    assert dataset.scale.levels == ("Slight", "Serious", "Fatal")
+    assert dataset.scale.labels == ("Slight", "Serious", "Fatal")
     assert dataset["date"].max() == pd.Timestamp("2022-02-03")
 
 
@@ -105,17 +111,17 @@ def test_a_repeated_row_is_left_out_and_reported(crashes, imported):
 def test_one_id_on_two_days_is_two_crashes(crashes, imported):
     dataset = imported(pd.concat([numbered(crashes(100, 0, 2020)), numbered(crashes(100, 1, 2021))]))
     assert len(dataset) == 200
-    assert "100 crashes had the id of another" in dataset.about.receipt.notes[0]
+    assert "100 crashes had the id of another" in describe(dataset)["notes"][0]
 
 
 def test_person_rows_roll_up_to_the_worst_casualty(crashes, people_of, combined):
     frame = crashes()
     people = people_of(frame)
     dataset = combined(people[people["crash_id"] < "2022-00200"], people[people["crash_id"] >= "2022-00120"])
-    assert dataset["severity"].tolist() == frame["severity"].tolist()
+    assert dataset["severity"].str.capitalize().tolist() == frame["severity"].tolist()
     assert dataset["casualties"].sum() == len(dataset.people) == len(people)
     assert dataset["Highest age"].tolist() == people.groupby("crash_id")["age"].max().tolist()
-    assert dataset.people.groupby("crash")["Age"].max().tolist() == dataset["Highest age"].tolist()
+    assert dataset.people.groupby("crash")["age"].max().tolist() == dataset["Highest age"].tolist()
 
 
 def test_later_person_rows_may_leave_the_crash_blank(crashes, people_of, imported):
@@ -145,7 +151,7 @@ def test_crashes_vehicles_and_people_are_joined(crashes, three_tables, imported,
     tables = [people, frame.rename(columns={"crash_id": own_name}), vehicles]
     dataset = imported(*tables)
     assert (len(dataset), dataset["Number of vehicles"].sum()) == (300, len(vehicles))
-    assert dataset.people["Vehicle type"].tolist() == vehicles["vehicle_type"].tolist()
+    assert dataset.people["vehicle-type"].tolist() == vehicles["vehicle_type"].tolist()
     assert "injury" in dataset.about.receipt.excluded
     again = add_files(dataset, read_files(map(upload, tables)))
     assert (len(again), len(again.people)) == (300, len(people))
@@ -153,7 +159,10 @@ def test_crashes_vehicles_and_people_are_joined(crashes, three_tables, imported,
 
 def test_severity_may_be_only_in_the_table_of_people(crashes, three_tables, imported):
     frame, _, people = three_tables(crashes())
-    assert imported(frame.drop(columns="severity"), people)["severity"].tolist() == frame["severity"].tolist()
+    assert (
+        imported(frame.drop(columns="severity"), people)["severity"].str.capitalize().tolist()
+        == frame["severity"].tolist()
+    )
 
 
 def test_joined_tables_may_overlap(crashes, three_tables, imported):
@@ -185,7 +194,7 @@ def test_a_column_headed_otherwise_in_one_file_is_pointed_out(crashes, imported)
     with pytest.raises(InputError, match=r"No row of “part b\.csv” has a severity"):
         imported(crashes(), crashes(seed=1).rename(columns={"severity": "harm"}))
     dataset = imported(crashes(), crashes(seed=1).rename(columns={"area": "setting"}))
-    assert "“part b.csv” has no column “area”." in dataset.about.receipt.notes
+    assert "“part b.csv” has no column “area”." in describe(dataset)["notes"]
 
 
 def test_adding_needs_the_same_tables(crashes, three_tables, imported, upload):

@@ -9,10 +9,10 @@ from core.explain.scoring import score_files
 from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records import words
-from core.records.appending import add_files
-from core.records.reading import read_files
-from core.records.severity import parse_levels
-from core.records.summary import describe
+from core.records.dataset.summary import describe
+from core.records.guess.levels import parse_levels
+from core.records.importing import add_files
+from core.records.read.uploads import read_files
 
 ROWS = 600
 COUNTS = [350, 170, 60, 20]
@@ -43,7 +43,7 @@ def totals(dataset):
 
 
 def notes(dataset):
-    return " ".join(dataset.about.receipt.notes)
+    return " ".join(describe(dataset)["notes"])
 
 
 BY_ROAD_USER = (
@@ -80,7 +80,7 @@ def test_every_casualty_is_counted_once(imported, columns):
 
 def test_parts_are_named_and_kept_out_of_the_features(imported):
     dataset = imported(frame(**BY_ROAD_USER))
-    assert dataset.features == ["Weather"]
+    assert dataset.features == ["weather"]
     assert "“Serious” adds up MAJORINJURIES_" in notes(dataset)
 
 
@@ -152,7 +152,7 @@ def test_two_values_of_one_harm_are_named(imported):
 
 
 def test_kabco_with_n_for_no_injury(imported):
-    assert imported(frame(INJSVR=named(*"NBAK"))).scale.levels == tuple("NBAK")
+    assert imported(frame(INJSVR=named(*"NBAK"))).scale.labels == tuple("NBAK")
 
 
 def test_snake_case_values_become_words(imported):
@@ -160,7 +160,7 @@ def test_snake_case_values_become_words(imported):
     rows["light"] = drawn("dark_lit", "dark lit", "day")
     for choices in ({}, {"levels": parse_levels("property_damage,minor_injury,serious_injury,fatality")}):
         dataset = imported(rows, **choices)
-        assert totals(dataset)[0] == COUNTS and dataset.scale.levels[2] == "serious injury"
+        assert totals(dataset)[0] == COUNTS and dataset.scale.labels[2] == "serious injury"
         assert list(dataset["Light"].cat.categories) == ["dark lit", "day"]
 
 

@@ -8,22 +8,22 @@ import pytest
 
 from core.base import DATA
 from core.errors import InputError
-from core.records.appending import add_files
-from core.records.arranging import sort_tables
-from core.records.building import build
-from core.records.profile import Profile, bundled_profiles
-from core.records.reading import read_files
-from core.records.severity import parse_levels
-from core.records.summary import describe
+from core.records.build.crashes import build
+from core.records.dataset.summary import describe
+from core.records.guess.levels import parse_levels
+from core.records.importing import add_files, prepare
+from core.records.profiles.profile import Profile, bundled_profiles
+from core.records.read.uploads import read_files
+from core.text import slug
 
 
 @pytest.mark.parametrize("name", bundled_profiles())
 def test_rollups_and_code_lists_are_consistent(name):
     profile = bundled_profiles()[name]
-    labels = {rule.label: rule.codes for rule in profile.fields}
+    labels = {rule.id: rule.labels for rule in profile.fields}
     for rollup in profile.rollups:
         for label, values in {rollup.field: rollup.values, **rollup.where}.items():
-            assert set(values) <= set(labels[label])
+            assert set(map(slug, values)) <= set(labels[label])
     for rule in profile.fields:
         codes = [code for group in rule.codes.values() for code in group]
         assert len(codes) == len(set(codes))
@@ -71,7 +71,7 @@ def test_stats19_generations_stack(imported):
     found = describe(dataset)
     assert (found["severity"], found["first_date"]) == ({"Serious": 1, "Fatal": 1}, "2005-01-04")
     assert found["context"] == {"urban": 1, "rural": 0, "unknown": 1}
-    assert (set(dataset["District"]), dataset["Weather"].dropna().tolist()) == ({"Leeds"}, ["Rain"])
+    assert (set(dataset["District"]), dataset["Weather"].dropna().tolist()) == ({"Leeds"}, ["rain"])
 
 
 def test_a_bundled_profile_takes_choices(imported):
@@ -79,7 +79,7 @@ def test_a_bundled_profile_takes_choices(imported):
     text = header + "1,13,3,1,3\n2,13,2,1,4\n3,13,1,3,4\n"
     dataset = imported(text, levels=parse_levels("Slight,KSI=Serious+Fatal"), keep=("second_road_class",))
     assert describe(dataset)["severity"] == {"Slight": 1, "KSI": 2}
-    assert dataset.features == ["Road class", "Second road class"]
+    assert dataset.features == ["road-class", "second-road-class"]
 
 
 def test_the_2022_baac_header_with_several_places_a_crash(imported, upload):
@@ -98,9 +98,9 @@ def test_the_manuals_profile_works(upload):
     profile = Profile.model_validate(tomllib.loads(page.split("```toml")[1].split("```")[0]))
     crashes = upload("accident_no,day,harm,light\n1,2024-01-31,3,1\n2,2024-02-01,1,3\n")
     vehicles = upload("crash_no,driver_age\n1,40\n1,19\n2,999\n")
-    tables, _ = sort_tables(read_files([crashes, vehicles]).tables, profile)
+    tables = prepare(read_files([crashes, vehicles]).tables, profile).tables
     dataset = build("example", tables, profile, None, [])
-    assert dataset["Light"].tolist() == ["Daylight", "Dark"]
+    assert dataset["Light"].tolist() == ["daylight", "dark"]
     assert dataset["Youngest driver's age"].dropna().tolist() == [19]
 
 
@@ -121,7 +121,7 @@ def test_baac_before_2019_stacks_with_later_years(imported):
     ]
     assert list(dataset["lon"].dropna()) == pytest.approx([5.22, -0.58, 4.08])
     assert (describe(dataset)["first_date"], list(dataset["Hour"])) == ("2008-02-03", [14, 0, 9, 9, 9])
-    assert list(dataset["Weakest safety equipment"] == "None") == [False, True, False, True, False]
+    assert list(dataset["Weakest safety equipment"] == "none") == [False, True, False, True, False]
 
 
 def test_baac_departments_that_were_already_mended_stay(imported):

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.files import Upload
-from core.records.moments import parse_dates, parse_times
-from core.records.numbers import numbers
-from core.records.reading import read_files
-from core.records.table import Column
+from core.records.parse.dates import parse_dates
+from core.records.parse.numbers import numbers
+from core.records.parse.times import parse_times
+from core.records.read.table import Column
+from core.records.read.uploads import read_files
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 ORDERS = {

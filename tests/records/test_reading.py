@@ -12,7 +12,7 @@ import pytest
 import xlwt
 
 from core.errors import InputError
-from core.records.reading import read_files
+from core.records.read.uploads import read_files
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +159,7 @@ def test_digits_of_other_scripts(frame, assert_same):
 def test_what_is_ambiguous_is_asked(frame, imported):
     with pytest.raises(InputError, match=r"01/02/2022.*--dates"):
         imported(frame.assign(date="01/02/2022"))
-    assert imported(frame.assign(date="01/02/2022"), date_order="month-first")["Month"][0] == "January"
+    assert imported(frame.assign(date="01/02/2022"), date_order="month-first")["Month"][0] == "january"
     with pytest.raises(InputError, match="mixes day-first"):
         imported(frame.assign(date=["13/02/2022", "02/13/2022"] * 40))
     unsure = frame[["severity"]].assign(traffic=frame["traffic"].map("{:,}".format))

@@ -103,7 +103,7 @@ def test_a_report_runs_again_on_another_district(sample):
     assert again.title == "Mine"
     assert (
         again.table["All"].sum()
-        == ((sample["District"] == "Rhône") & (sample["Cyclist involved"] == "Yes")).sum()
+        == ((sample["District"] == "Rhône") & (sample["Cyclist involved"] == "yes")).sum()
     )
 
 

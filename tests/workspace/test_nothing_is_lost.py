@@ -15,7 +15,7 @@ from core.errors import InputError, WorkspaceError
 from core.exhibits.catalogue import Request
 from core.modelling.comparison import Plan, compare
 from core.modelling.recipe import Recipe
-from core.records.summary import describe
+from core.records.dataset.summary import describe
 from core.reports.document import Report
 from core.workspace import running, storage
 from core.workspace.workspace import Workspace
@@ -178,5 +178,6 @@ def test_a_version_1_workspace_opens_whole_with_equal_predictions(tmp_path):
         assert np.allclose(model.probabilities(model.frame(dataset).head(5)), probabilities, atol=1e-5), name
     arms = old.jobs["comparison"].comparison("Comparison 1").rows()
     assert {arm["balance"]: arm["metrics"]["g_mean"] for arm in arms} == wanted["g_means"]
-    assert len(old.document(old.reports.load("Report 1")).exhibits) == 3
+    tables = (each.table.to_csv(index=False) for each in old.document(old.reports.load("Report 1")).exhibits)
+    assert "\n".join(tables) == (VERSION_1 / "tables.txt").read_text(encoding="utf-8")
     assert [level.label for level in old.saved_mappings()[0].mapping.levels] == list(found["severity"])

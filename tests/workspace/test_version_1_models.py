@@ -13,9 +13,10 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
-from core.explain.attribution import attribute
+from core.explain.shapley import attribute
 from core.files import Upload
 from core.modelling.learners import LEARNERS
+from core.records.ids import field_id
 from core.workspace import formats
 from core.workspace.storage import file_stem
 
@@ -38,12 +39,12 @@ def test_it_gives_what_it_gave_and_still_does_when_stored_again(workspace, expec
     assert stored.read_bytes() == original
     workspace.rename_model(name, "renamed")
     for model in [*models, workspace.models.load("renamed"), workspace.models.load("uploaded")]:
-        cases = pd.read_parquet(FOLDER / "cases.parquet")[model.labels]
+        cases = pd.read_parquet(FOLDER / "cases.parquet").rename(columns=field_id)[model.fields]
         probabilities, predicted = model.predict(cases)
         assert np.allclose(probabilities, expected[f"{name} probabilities"], rtol=0, atol=1e-5)
         assert np.array_equal(predicted, expected[f"{name} predicted"])
         if f"{name} shap" in expected:
-            found = attribute(model, cases.head(20), cases, all_of_them=True)
+            found = attribute(model, cases.head(20), cases)
             assert np.allclose(found.values, expected[f"{name} shap"], rtol=0, atol=1e-5)
 
 
@@ -107,7 +108,9 @@ def test_a_boosting_model_may_hold_more_arrays_than_an_upload_may_hold_files(exp
         return packed.getvalue()
 
     data = rezipped((FOLDER / "boosting.roadlens").read_bytes(), "learner-0", change)
-    found = formats.read_model_file(Upload("m", data)).probabilities(pd.read_parquet(FOLDER / "cases.parquet"))
+    found = formats.read_model_file(Upload("m", data)).probabilities(
+        pd.read_parquet(FOLDER / "cases.parquet").rename(columns=field_id)
+    )
     assert np.allclose(found, expected["boosting probabilities"], rtol=0, atol=1e-5)
 
 

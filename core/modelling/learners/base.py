@@ -67,13 +67,14 @@ class Learner(ABC):
 
 
 def require_library(name: str) -> None:
+    """Load a library, or say what it lacks on this computer."""
     try:
         import_module(name)
     # XGBoost raises a ValueError when the system has no OpenMP.
     except (ImportError, OSError, ValueError) as error:
         raise InputError(
-            f"The library {name} would not load. Install Roadlens again; on macOS, first run "
-            "`brew install libomp`."
+            t"The library {name} would not load. Install Roadlens again; on macOS, first run "
+            t"`brew install libomp`."
         ) from error
 
 

@@ -65,12 +65,8 @@ class SupportVectors(_Linear):
         return random_waves(self.task.recipe, self.task.fields)
 
     def make(self, records: int) -> Any:
-        return SGDClassifier(
-            alpha=1e-4,
-            max_iter=int(np.clip(400_000 / records, 3, 50)),
-            average=True,
-            random_state=self.task.recipe.seed,
-        )
+        passes = int(np.clip(400_000 / records, 3, 50))
+        return SGDClassifier(alpha=1e-4, max_iter=passes, average=True, random_state=self.task.recipe.seed)
 
     def inputs(self, x: np.ndarray) -> Any:
         heights = self.task.encoder.scores(x) @ self.waves["frequencies"]

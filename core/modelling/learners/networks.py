@@ -82,11 +82,9 @@ class Network(Learner):
     def _records(self, name: str, batch: Batch) -> Arrays:
         slots, numbers = self.inputs(batch.x)
         weight = np.ones(len(batch.y)) if batch.weight is None else batch.weight
+        parts = {"slots": slots, "numbers": numbers, "y": batch.y.astype(np.int64)}
         return {
-            f"{name} slots": slots,
-            f"{name} numbers": numbers,
-            f"{name} y": batch.y.astype(np.int64),
-            f"{name} weight": weight.astype(np.float32),
+            f"{name} {part}": each for part, each in (parts | {"weight": weight.astype(np.float32)}).items()
         }
 
     def _logits(self, slots: np.ndarray, numbers: np.ndarray) -> np.ndarray:

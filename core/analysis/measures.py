@@ -1,0 +1,147 @@
+"""What can be counted, as one table that every exhibit reads. Crashes are never mistaken for casualties."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.errors import UnsupportedError, require_choice
+from core.language import Message, phrase, say
+from core.records.dataset import Dataset, Scale
+from core.records.ids import CASUALTIES, CRASH_KEY, KILLED, ROAD_USER, SERIOUSLY_HURT, SEVERITY
+from core.records.profiles import HARMS, Harm
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Something to count. It counts people if it has `columns`, and otherwise crashes."""
+
+    label: str
+    """A phrase, which may name the worst `{level}`."""
+    first_level: Callable[[Scale], int] | None = None
+    """The least severe level of crash that counts."""
+    columns: tuple[str, ...] = ()
+    """Those that add up to each crash's people. Several to a crash make the count vary more than Poisson."""
+    harms: tuple[Harm, ...] = ()
+    of_users: str = ""
+    """The label where only the selected `{users}` count, by their own `harms`."""
+    per_100: str | None = None
+    """For a ratio, the measure that is divided by a hundred crashes."""
+
+    @property
+    def unit(self) -> str:
+        return "person" if self.columns else "crash"
+
+
+_KSI = phrase("People killed or seriously injured"), phrase("{users} killed or seriously injured")
+MEASURES = {
+    "crashes": Measure(phrase("Crashes")),
+    "severe": Measure(phrase("Severe crashes"), lambda scale: scale.severe_from),
+    "fatal": Measure(phrase("{level} crashes"), lambda scale: len(scale.levels) - 1),
+    "casualties": Measure(phrase("Casualties"), None, (CASUALTIES,), tuple(HARMS)[1:], phrase("{users} hurt")),
+    "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), ("serious", "fatal"), _KSI[1]),
+    "killed": Measure(phrase("People killed"), None, (KILLED,), ("fatal",), phrase("{users} killed")),
+    "severe-share": Measure(phrase("Severe share (%)"), per_100="severe"),
+    "deaths-per-100": Measure(phrase("Deaths per 100 crashes"), per_100="killed"),
+}
+COUNTS = [name for name, each in MEASURES.items() if not each.per_100]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A measure applied to some records."""
+
+    label: str
+    amounts: np.ndarray | None
+    """How much each crash adds; None where each adds one."""
+
+    def total(self, records: int) -> int:
+        return records if self.amounts is None else int(self.amounts.sum())
+
+    def by(self, codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each code from 0, the total and the sum of squares."""
+        if self.amounts is None or self.amounts.dtype == bool:
+            totals = np.bincount(
+                (codes if self.amounts is None else codes[self.amounts]) + np.int32(1), minlength=size + 1
+            )
+            return totals[1:], totals[1:]
+        rows = np.flatnonzero(self.amounts)
+        totals, squares = (
+            np.bincount(codes[rows] + np.int32(1), self.amounts[rows] ** power, size + 1) for power in (1, 2)
+        )
+        return totals[1:].astype(int), squares[1:]
+
+
+def require_levels(dataset: Dataset) -> None:
+    """Refuse records that all have one severity."""
+    if len(dataset.scale.levels) < 2:
+        only = dataset.scale.names[0]
+        raise UnsupportedError(
+            t"This needs more than one severity level, and every {dataset.unit:one} here is {only:lower}."
+        )
+
+
+def measures_of(dataset: Dataset, names: Iterable[str] = MEASURES) -> dict[str, str]:
+    """The label of each measure that these records can give."""
+    scale, found = dataset.scale, {}
+    for name in names:
+        counted = MEASURES[MEASURES[name].per_100 or name]
+        # Where only the worst level is severe, the two counts are one.
+        twin = name == "severe" and scale.severe_from == len(scale.levels) - 1
+        if (
+            all(each in dataset for each in counted.columns)
+            and not twin
+            and (scale.levels[1:] or not counted.first_level)
+        ):
+            found[name] = _label(dataset, MEASURES[name])
+    return found
+
+
+def tally(dataset: Dataset, count: str) -> Tally:
+    """How much each selected crash adds to one of the `COUNTS`."""
+    require_choice(t"count", count, COUNTS)
+    measure, scale = MEASURES[count], dataset.scale
+    dataset.require(*measure.columns)
+    if measure.first_level:
+        require_levels(dataset)
+        first = measure.first_level(scale)
+        return Tally(
+            _label(dataset, MEASURES["fatal"] if first == len(scale.levels) - 1 else measure),
+            dataset.level >= first,
+        )
+    return Tally(_label(dataset, measure), _people(dataset, count) if measure.unit == "person" else None)
+
+
+def deaths(dataset: Dataset) -> str:
+    """The nearest that these records come to a count of the dead."""
+    return "killed" if KILLED in dataset else "fatal"
+
+
+def _label(dataset: Dataset, measure: Measure) -> str:
+    worst, user = dataset.scale.names[-1], _counted_user(dataset)
+    if user and measure.of_users:
+        return say(Message(measure.of_users, {"users": say(t"{user:many}").capitalize()}))
+    return say(Message(measure.label, {"level": t"Level {worst}" if worst.isdigit() else worst}))
+
+
+def _counted_user(dataset: Dataset) -> str | None:
+    """The selected road user, if the records say which people were such."""
+    people, from_counts = dataset.people, any(each.count for each in dataset.about.profile.levels)
+    return (
+        dataset.selection.road_user if people is not None and ROAD_USER in people and not from_counts else None
+    )
+
+
+def _people(dataset: Dataset, count: str) -> np.ndarray:
+    measure, people, profile = MEASURES[count], dataset.people, dataset.about.profile
+    if people is None or not (user := _counted_user(dataset)):
+        return np.sum([dataset[column].to_numpy() for column in measure.columns], axis=0)
+
+    def hurt() -> np.ndarray:
+        # "Cyclists killed" counts cyclists, not everyone in a crash that had one.
+        scale = profile.injury_levels or profile.levels
+        levels = [each.id for each in scale if (each.harm or "injured") in measure.harms]
+        rows = (people[ROAD_USER] == user) & people[SEVERITY].isin(levels)
+        return np.bincount(people[CRASH_KEY][rows], minlength=len(dataset.table))
+
+    return dataset.of_whole(dataset.whole.remember(("hurt", user, count), hurt))

@@ -1,0 +1,1 @@
+"""Charts, maps and colours. Nothing here knows what the numbers mean."""

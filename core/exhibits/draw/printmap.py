@@ -1,0 +1,100 @@
+"""A map drawn for print."""
+
+import numpy as np
+import shapely
+
+from core.exhibits import charts
+from core.exhibits.draw.charts import Figure, Trace
+from core.exhibits.draw.mapview import BORDER, MapView
+from core.geography.coordinates import KM_PER_DEGREE
+from core.language import say
+from core.text import wrapped
+
+
+def print_map(view: MapView) -> Figure:
+    """On plain axes in kilometres: a vector figure that needs no tiles, no network and no graphics card."""
+    west, south, east, north = view.bounds
+    scale = KM_PER_DEGREE * np.array([np.cos(np.radians((south + north) / 2)), 1])
+    width, height = np.array([east - west, north - south]) * scale
+    margin = 0.03 * max(width, height)
+    frame = (*((west, south) - margin / scale), *((east, north) + margin / scale))
+
+    def area(shapes: np.ndarray, shift: float, **style: object) -> Trace:
+        parts = shapely.get_parts(shapely.orient_polygons(shapely.clip_by_rect(shapes, *frame)))
+        xy, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
+        km = ((xy - (west, south)) * scale + (shift, 0)).round(3)
+        xy = np.insert(km, np.flatnonzero(np.diff(ring)) + 1, np.nan, axis=0)
+        base = {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
+        return base | {"x": xy[:, 0].astype(np.float32), "y": xy[:, 1].astype(np.float32)} | style
+
+    # Plotly draws a heat layer beneath all shapes, so the land must not cover it.
+    land = "rgba(135,147,160,0.1)"
+    traces, notes, step = [], [], width + 0.1 * max(width, height)
+    for at, layer in enumerate(view.layers):
+        coast = {"color": "#B9C1C9", "width": 0.5}
+        traces.append(area(view.backdrop, at * step, fill="toself", fillcolor=land, line=coast))
+        edge = {"color": BORDER, "width": 0.4 if len(layer.shapes) < 700 else 0}
+        for colour in view.legend.values():
+            if len(shapes := layer.shapes[np.array(layer.colours, object) == colour]):
+                traces.append(area(shapes, at * step, fill="toself", fillcolor=colour, line=edge))
+        traces.append(area(layer.shapes[layer.outlined], at * step, line=_outline(view)))
+        if 0 < len(layer.shapes) < 700:
+            xy = (shapely.get_coordinates(shapely.point_on_surface(layer.shapes)) - (west, south)) * scale
+            traces.append(
+                charts.points(xy[:, 0] + at * step, xy[:, 1], tips=layer.tips, opacity=0)
+                | {"showlegend": False}
+            )
+        if layer.title:
+            above = {"yanchor": "bottom", "font": {"size": 14, "weight": 600}}
+            notes.append(_text(layer.title, at * step + width / 2, height + margin, **above))
+    if view.heat:
+        traces.append(_heat(view, scale))
+    for lon, lat, label in view.labels:
+        arrow = {"showarrow": True, "ax": 14, "ay": -14, "arrowwidth": 1, "arrowhead": 0}
+        pointer = arrow | {"bgcolor": "rgba(255,255,255,0.85)"}
+        notes.append(_text(label, (lon - west) * scale[0], (lat - south) * scale[1], **pointer))
+
+    across = width + step * (len(view.layers) - 1)
+    bar, below = _round_length(across / 5), -margin - 0.035 * max(height, across / 2)
+    traces.append(charts.guide([0, bar], [below] * 2) | {"line": {"color": "#333", "width": 3}})
+    notes.append(_text(say(t" {bar:g} km"), bar, below, xanchor="left"))
+    x = {"visible": False, "range": [-margin, across + margin], "constrain": "domain"}
+    y = x | {"range": [1.4 * below, height * 1.06 + margin], "scaleanchor": "x"}
+    beside = {"x": 1, "y": 0.5, "yanchor": "middle", "traceorder": "normal", "itemclick": False}
+    legend = {"title": {"text": wrapped(view.legend_title, 22)}} | beside
+    tall = int(np.clip(520 * height / across, 300, 600))
+    return charts.chart(traces + _key(view), x, y, tall, annotations=notes, legend=legend, showlegend=True)
+
+
+def _outline(view: MapView) -> dict[str, object]:
+    return {"color": "#1F2933", "width": 0.9, "dash": "2px,2px" if view.dashed else "solid"}
+
+
+def _key(view: MapView) -> list[Trace]:
+    swatch = {"symbol": "square", "size": 14, "line": {"color": BORDER, "width": 0.5}}
+    key = [
+        charts.points([None], [None], name=label, color=colour, **swatch)
+        for label, colour in view.legend.items()
+    ]
+    if any(layer.outlined.any() for layer in view.layers):
+        key.append(charts.line([None], [None], name=wrapped(view.outline, 18), line=_outline(view)))
+    return key
+
+
+def _heat(view: MapView, scale: np.ndarray) -> Trace:
+    assert view.heat
+    colours = list(view.legend.values())
+    steps = [[(at + end) / len(colours), colour] for at, colour in enumerate(colours) for end in (0, 1)]
+    where = {"x": (view.heat.lon - view.bounds[0]) * scale[0], "y": (view.heat.lat - view.bounds[1]) * scale[1]}
+    shades = view.heat.shades.astype(np.float32)
+    shading = {"z": shades, "zmin": -0.5, "zmax": len(colours) - 0.5, "colorscale": steps}
+    return {"type": "heatmap", "showscale": False, "hoverinfo": "skip"} | where | shading
+
+
+def _text(text: str, x: float, y: float, **style: object) -> dict[str, object]:
+    return {"text": text, "x": float(x), "y": float(y), "showarrow": False, "font": {"size": 11}} | style
+
+
+def _round_length(km: float) -> float:
+    power = 10 ** np.floor(np.log10(km))
+    return float(power * max(step for step in (1, 2, 5) if step * power <= km))

@@ -1,0 +1,44 @@
+"""What became of the files' rows and columns?"""
+
+import pandas as pd
+
+from core.exhibits.exhibit import Exhibit, Sources, caption, headed
+from core.language import say
+from core.records.dataset.summary import describe, field_table
+
+
+def receipt(sources: Sources) -> Exhibit:
+    """Rows read, kept, merged and left out, with every inference."""
+    dataset = sources.dataset.whole
+    found, totals = dataset.about.receipt, describe(dataset)
+    read = sum(each.read for each in found.tables)
+    left = sum(sum(each.left_out.values()) for each in found.tables)
+    title = t"{read:row} read gave {dataset.size}; none left out"
+    title = t"{read:row} read gave {dataset.size}; {left} left out" if left else title
+    wrong = [
+        t"{label}: {count:value} read as missing, being impossible or a placeholder."
+        for label, count in totals["impossible"].items()
+    ]
+    unplaced = totals["unplaced"]
+    unlocated = len(dataset) - totals["located"]
+    unknown = totals["context"]["unknown"]
+    gaps = [t"In no mapped district: {unplaced:crash}."] * bool(unplaced)
+    gaps += [t"Without coordinates: {unlocated:crash}."] * bool(unlocated)
+    gaps += [t"Not known to be urban or rural: {unknown:crash}."] * bool(unknown)
+    return Exhibit(title, found.lines(), caption(dataset), findings=(*found.notes, *wrong, *gaps))
+
+
+def fields(sources: Sources) -> Exhibit:
+    """The features, with their sources and gaps."""
+    table = field_table(sources.dataset.whole).round(1).replace({"sources": {"": say(t"coordinates")}})
+    rows = headed(
+        table, field=t"Field", sources=t"From", missing=t"Missing (%)", impossible=t"Impossible values"
+    )
+    return Exhibit(t"{rows:field} can be used as features", rows, caption(sources.dataset.whole))
+
+
+def excluded(sources: Sources) -> Exhibit:
+    """The columns that are not features, and why."""
+    why = pd.Series(sources.dataset.about.receipt.excluded, dtype=object).map(say)
+    rows = headed(why.to_frame("why"), t"Column", why=t"Why")
+    return Exhibit(t"Kept out of the features: {rows:column}", rows, caption(sources.dataset.whole))

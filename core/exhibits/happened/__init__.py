@@ -1,0 +1,1 @@
+"""What happened: how many, how severe and when."""

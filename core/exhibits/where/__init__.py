@@ -1,0 +1,1 @@
+"""Where: districts and hot spots."""

@@ -1,0 +1,195 @@
+"""Which districts have most crashes, which are worse than expected, and which have changed?"""
+
+from collections.abc import Iterator
+from string.templatelib import Template
+
+import numpy as np
+import pandas as pd
+
+from core.analysis import districts
+from core.analysis.changes import zone_changes
+from core.analysis.expected import FUNNEL_Z, against_expected
+from core.analysis.groups import values_of
+from core.analysis.intervals import FEWEST_STABLE
+from core.analysis.measures import MEASURES, deaths, tally
+from core.analysis.periods import spans_of
+from core.analysis.rates import Rates, class_edges, rates
+from core.analysis.zones import any_districts, district_zones
+from core.errors import UnsupportedError
+from core.exhibits import charts
+from core.exhibits.draw.charts import Trace
+from core.exhibits.draw.frames import frame, shades
+from core.exhibits.draw.mapview import MapView
+from core.exhibits.draw.palette import DIVERGING, FALLS, GREY, RISES
+from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, caption, headed
+from core.exhibits.happened.overview import change_table
+from core.language import say
+from core.records.dataset import Dataset
+from core.records.ids import CONTEXT, KILLED
+
+RECORDING = (
+    t"Districts also differ in which crashes their police record, so a high severe share can mean that slight "
+    t"crashes go unrecorded. Deaths are recorded everywhere: read them beside it."
+)
+_UNSTABLE = t"Fewer than {FEWEST_STABLE} cases: unstable"
+_VERDICTS = {
+    "usual": (t"As expected", GREY, "circle"),
+    "better": (t"Better", FALLS, "triangle-down"),
+    "worse": (t"Worse", RISES, "triangle-up"),
+}
+_CHANGES = {t"Down over 20%": -20, t"Down 5–20%": -5, t"Within 5%": 5, t"Up 5–20%": 20, t"Up over 20%": np.inf}
+
+
+def district_map(
+    sources: Sources,
+    measure: str = "crashes",
+    per: str = "km2",
+    classes: str = "quantile",
+    region: str | None = None,
+    by_context: bool = False,
+) -> Exhibit:
+    """A measure in each district, on one map or on an urban and a rural one."""
+    dataset, legend, layers = sources.dataset, dict[str, str](), []
+    found, area = districts.measure(dataset, measure, per), frame(dataset, region)
+    parts, rows = {"": found}, _ranked(dataset, found, measure)
+    if by_context:
+        groups = values_of(dataset, CONTEXT)
+        parts = {
+            groups.labels[g]: districts.measure(dataset.where(groups.rows(g)), measure, per) for g in groups
+        }
+        rows = rows.assign(
+            **{say(t"{road}: {found.label:lower}"): part.table["value"] for road, part in parts.items()}
+        )
+    edges = class_edges(np.concatenate([part.table["value"] for part in parts.values()]), classes)
+    for name, part in parts.items():
+        table = part.table.loc[area.members]
+        colours, key = shades(table["value"].to_numpy(), edges)
+        legend |= key
+        layers.append(area.layer(name, colours, _tips(table, part), table["unstable"]))
+    ratio = MEASURES[measure].per_100
+    view = MapView(layers, found.label, legend, area.bounds, area.backdrop, say(_UNSTABLE))
+    notes = [t"Both maps divide by the figure for the whole district, so they add up to its rate."] * (
+        by_context and per != "count"
+    )
+    notes += [
+        t"Figures per km² mostly find cities, and say little about how risky a road is."
+    ] * per.startswith("km2")
+    return Exhibit(
+        _leader(found), rows, _placed(dataset, found), view, *[RECORDING] if ratio else notes, zones=found.zones
+    )
+
+
+def ranking(sources: Sources, measure: str = "crashes", per: str = "km2", top: int = 15) -> Exhibit:
+    """The districts in order, with intervals."""
+    dataset, found = sources.dataset, districts.measure(sources.dataset, measure, per)
+    table = found.table.dropna(subset="value").head(top)
+    trace = charts.dots(table, "value", np.arange(len(table)), tips=_tips(table, found), cliponaxis=False)
+    y = charts.listed(f"{name} *" if unstable else name for name, unstable in table["unstable"].items())
+    x = charts.axis(found.label, rangemode="tozero", showgrid=True)
+    drawn = charts.chart([trace], x, y, charts.rows_height(len(table), 24))
+    notes = [t"Each figure has a 95% interval."] + [t"* {_UNSTABLE}."] * bool(table["unstable"].any())
+    notes += [RECORDING] * bool(MEASURES[measure].per_100)
+    title, rows = t"Districts ranked by {found.label:lower}", _ranked(dataset, found, measure)
+    return Exhibit(title, rows, _placed(dataset, found), drawn, *notes, zones=found.zones)
+
+
+def funnel(sources: Sources) -> Exhibit:
+    """Each district's severe crashes against those that its mix of crashes gives elsewhere."""
+    dataset = sources.dataset
+    found = dataset.remember("expected", lambda: against_expected(dataset))
+    table = found.table
+    sizes = np.geomspace(table["expected"].min() * 0.9, table["expected"].max() * 1.1, 60)
+    traces = [charts.guide(sizes[[0, -1]], [1, 1], dash="solid")]
+    for (level, z), dash in zip(FUNNEL_Z.items(), ("dot", "dash"), strict=True):
+        (low, high), percent = found.limits(sizes, z), 100 * level
+        traces.append(charts.guide([*sizes, None, *sizes], [*low, None, *high], t"{percent}% limits", dash))
+    for verdict, (name, colour, symbol) in _VERDICTS.items():
+        if len(own := table[table["verdict"] == verdict]):
+            tips = [
+                t"{row.Index}\n{row.observed} severe, {row.expected:.0f} expected" for row in own.itertuples()
+            ]
+            mark: Trace = {"color": colour, "symbol": symbol, "size": 8}
+            traces.append(charts.points(own["expected"], own["ratio"], name=name, tips=tips, **mark))
+    worse = table.index[table["verdict"] == "worse"]
+    title, leaders = t"No district had clearly more severe crashes than expected", worse[:3]
+    if len(worse):
+        title = t"{worse:district} had more severe crashes than expected, led by {leaders:and}"
+    x = charts.axis(
+        t"Severe crashes expected", type="log", tickvals=np.outer(10.0 ** np.arange(-1, 6), [1, 2, 5]).ravel()
+    )
+    y = charts.axis(t"Observed ÷ expected", range=[0, max(2, min(table["ratio"].max() * 1.1, 5))])
+    table = table.assign(verdict=[say(_VERDICTS[each][0]) for each in table["verdict"]])
+    columns = {"crashes": t"Crashes", "observed": t"Severe", "expected": t"Expected"}
+    columns["shrunk"] = t"Ratio, shrunk"
+    dead = t"Deaths" if KILLED in dataset else t"Worst level"
+    rows = headed(table, t"District", **columns, **INTERVAL, deaths=dead, verdict=t"Verdict")
+    note = (
+        t"Expected is what the district's mix of roads, vehicles and people gives elsewhere. Ratios in the "
+        t"table are shrunk towards 1 where crashes are few."
+    )
+    drawn = charts.chart(traces, x, y, 420)
+    return Exhibit(title, rows, caption(dataset), drawn, note, RECORDING, zones=any_districts(dataset))
+
+
+def change_map(
+    sources: Sources,
+    count: str = "crashes",
+    before: str | None = None,
+    after: str | None = None,
+    region: str | None = None,
+) -> Exhibit:
+    """How a count changed in each district between two periods."""
+    dataset, zones = sources.dataset, district_zones(sources.dataset)
+    first, second, table = zone_changes(dataset, district_zones, count, spans_of(before, after))
+    area, label = frame(dataset, region), tally(dataset, count).label
+    own, verdicts = table.loc[area.members], {True: t"A real change", False: t"Within chance"}
+    classes = np.searchsorted(list(_CHANGES.values()), own["change"].fillna(100 * (own["after"] > 0)))
+    tips = [t"{row.Index}\n{row.before} to {row.after}\n{verdicts[row.real]}" for row in own.itertuples()]
+    layer = area.layer("", [DIVERGING[at] for at in classes], tips, own["real"])
+    heading = say(t"{label}, {second} on {first}")
+    legend = dict(zip(map(say, _CHANGES), DIVERGING, strict=True))
+    view = MapView([layer], heading, legend, area.bounds, area.backdrop, say(t"Beyond chance"), dashed=False)
+    fell = int((table["real"] & (table["change"] < 0)).sum())
+    rose, total = int(table["real"].sum()) - fell, table["before"].sum() + table["after"].sum()
+    moves = [say(t"fell in {fell:district}")] * bool(fell) + [say(t"rose in {rose:district}")] * bool(rose)
+    title = t"{label} changed beyond chance in no district, {second} on {first}"
+    title = t"{label} really {moves:and}, {second} on {first}" if moves else title
+    note = t"Outlined districts changed by more than chance, at a false discovery rate of 5%."
+    rows = change_table(table, zones.heading, first, second)
+    return Exhibit(title, rows, caption(dataset, t"{total} {label:lower}"), view, note, zones=zones)
+
+
+def _tips(table: pd.DataFrame, found: Rates) -> Iterator[Template]:
+    for row in table.itertuples():
+        value = t"{found.label}: {row.value}\n95% interval {row.low} to {row.high}"
+        value = t"{value}\n{row.events} {found.counted:lower}"
+        yield t"{row.Index}\n{value}" if np.isfinite(row.value) else t"{row.Index}\nNo figure"
+
+
+def _leader(found: Rates) -> Template:
+    known = found.table.dropna(subset="value")
+    if known.empty:
+        raise UnsupportedError(t"No district has a value for this measure.")
+    top = known.loc[known["unstable"].idxmin()]
+    if top.name == known.index[0]:
+        return t"{top.name} is highest for {found.label:lower}, at {top.value}"
+    return (
+        t"{top.name} is highest for {found.label:lower}, at {top.value}, among districts with a stable figure"
+    )
+
+
+def _ranked(dataset: Dataset, found: Rates, measure: str) -> pd.DataFrame:
+    table = found.table.assign(rank=np.arange(1, len(found.table) + 1), name=found.table.index)
+    columns = {"rank": t"Rank", "name": found.zones.heading, "value": found.label, **INTERVAL}
+    columns["events"] = found.counted
+    if measure == "severe-share":
+        dead = rates(dataset, found.zones, deaths(dataset), "count")
+        table["dead"], columns["dead"] = dead.table["events"], f"{dead.label} "
+    return headed(
+        table, **columns, crashes=t"Crashes", area_km2=t"Area (km²)", unstable=t"Unstable", code=t"Code"
+    )
+
+
+def _placed(dataset: Dataset, found: Rates) -> str:
+    placed = len(dataset) - found.unplaced
+    return caption(dataset, t"{dataset.size}: {placed} placed, {found.unplaced} unplaced")

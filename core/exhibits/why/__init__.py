@@ -1,0 +1,1 @@
+"""Why severe: factors, models, explanations and what-if."""

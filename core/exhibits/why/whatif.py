@@ -1,0 +1,153 @@
+"""How does severity change for one crash, or for all of them, under other conditions?"""
+
+from string.templatelib import Template
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from core.analysis.groups import EVERYTHING, UNKNOWN
+from core.analysis.zones import any_districts
+from core.errors import UnsupportedError, require_choice
+from core.exhibits import charts
+from core.exhibits.draw.charts import MOST_VALUES, Trace
+from core.exhibits.draw.palette import colour_of, severity_colours, symbol_of, up_or_down
+from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, headed, model_caption
+from core.explain import case as cases
+from core.explain.case import CAVEAT, Case
+from core.explain.population import Change, expected_change, summed
+from core.language import counted, number, say
+from core.modelling.comparison import more_or_fewer
+from core.records.ids import CONTEXT, DISTRICT, RURAL, SEVERE, URBAN, FieldId
+
+
+def _caption(sources: Sources) -> str:
+    unit = sources.model.card.recipe.unit
+    return model_caption(sources.model, sources.dataset, t"1 hypothetical {unit:one}")
+
+
+def _roads(sources: Sources) -> dict[str, str]:
+    names = {road: sources.model.glossary.value(CONTEXT, road) for road in (URBAN, RURAL)}
+    return names | {EVERYTHING: say(t"All roads"), UNKNOWN: say(t"Unknown")}
+
+
+def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
+    """Each level's chance for some cases, on urban and on rural roads."""
+    model, scale, roads = sources.model, sources.model.scale, _roads(sources)
+    table = cases.by_context(model, named, sources.dataset).set_axis(scale.names, axis=1)
+    severe, panels, parts = table.iloc[:, scale.severe_from :].sum(axis=1), dict[str, list[Trace]](), []
+    ends = {context: own.iloc[[0, -1]].tolist() for context, own in severe.groupby("context", sort=False)}
+    moved = any(first != last for first, last in ends.values())
+    for context, (first, last) in ends.items():
+        traces, road = [], roads[context]
+        for level, colour in zip(scale.names[::-1], severity_colours(len(scale.levels))[::-1], strict=True):
+            chances = table.loc[context, level]
+            texts = charts.within(number(each, ".0%") if each >= 0.08 else "" for each in chances)
+            tips = [t"{level}: {chance:.1%}" for chance in chances]
+            legend: Trace = {"name": level, "showlegend": not panels, "legendgroup": level}
+            traces.append(charts.bars(100 * chances, colour, tips=tips, **legend, **texts))
+        panels[road], amount = traces, t"from {first:.1%} to {last:.1%}" if moved else t"{last:.1%}"
+        parts.append(say(amount if context == EVERYTHING else t"{amount} on {road:lower} roads"))
+    x = charts.axis(t"Probability (%)", range=[0, 100])
+    drawn = charts.panels(panels, x, charts.listed(named), 130 + 44 * len(named))
+    drawn["layout"]["barmode"] = "stack"
+    title = t"The chance of {scale.word} is {parts:and}"
+    title = t"The chance of {scale.word} goes {parts:and}" if moved else title
+    table[say(t"All {scale.word}")] = severe
+    table = (100 * table).round(1).rename(columns=lambda name: say(t"{name} (%)"))
+    rows = table.rename(roads, level="context").reset_index(names=[say(t"Roads"), say(t"Scenario")])
+    listed = list(named.values())
+    rare = cases.rarity(model, sources.dataset, listed[0], listed[-1])
+    return Exhibit(title, rows, _caption(sources), drawn, CAVEAT, findings=filter(None, [rare]))
+
+
+def what_moved(sources: Sources, before: Case, after: Case) -> Exhibit:
+    """Each edit's part in the change between two cases."""
+    model, glossary = sources.model, sources.model.glossary
+    moved = 100 * cases.what_moved(model, before, after).sort_values(key=abs, ascending=False)
+    if moved.empty:
+        raise UnsupportedError(t"Change a field to see what moves the probabilities.")
+    names = [
+        f"{glossary.pair(field, before.get(field))} → {glossary.value(field, after.get(field))}"
+        for field in moved.index
+    ]
+    x = charts.axis(t"Change in the chance of {model.scale.word} (points)", zeroline=True)
+    trace = charts.bars(moved, up_or_down(moved), **charts.labelled(moved, "+.1f"))
+    drawn = charts.chart([trace], x, charts.listed(names), 90 + 40 * len(names))
+    rows = headed(
+        pd.DataFrame({"points": moved.round(1).to_numpy()}, names), t"Edit", points=t"Change (points)"
+    )
+    label, points = glossary.label(moved.index[0]), moved.iloc[0]
+    return Exhibit(t"{label} moves it most, by {points:+.1f} points", rows, _caption(sources), drawn, CAVEAT)
+
+
+def field_sweep(sources: Sources, case: Case, field: FieldId) -> Exhibit:
+    """One case under every value of a field."""
+    model, word, roads = sources.model, sources.model.scale.word, _roads(sources)
+    table, label = 100 * cases.sweep(model, sources.dataset, case, field), model.glossary.label(field)
+    chance = charts.axis(t"Chance of {word} (%)", rangemode="tozero", showgrid=True)
+    if isinstance(table.index[0], str):
+        table, traces = table.rename(lambda value: model.glossary.value(field, value)), []
+        shown = table.loc[table.mean(axis=1).nlargest(MOST_VALUES).index]
+        for at, (road, cells) in enumerate(shown.items()):
+            mark: Trace = {"color": colour_of(road), "symbol": symbol_of(at), "size": 9}
+            tips = [number(each / 100, ".1%") for each in cells]
+            traces.append(charts.points(cells, np.arange(len(shown)), name=roads[road], tips=tips, **mark))
+        drawn = charts.chart(
+            traces, chance, charts.listed(shown.index, showgrid=True), charts.rows_height(len(shown))
+        )
+    else:
+        traces = [
+            charts.line(table.index, table[road], name=roads[road], group=road, series=at)
+            for at, road in enumerate(table)
+        ]
+        drawn = charts.chart(traces, charts.axis(label), chance)
+    low, high = table.min().min() / 100, table.max().max() / 100
+    title = t"By {label:lower} alone, the chance of {word} runs from {low:.1%} to {high:.1%}"
+    rows = headed(table.round(1).rename(columns=roads).rename(columns=lambda name: say(t"{name} (%)")), label)
+    return Exhibit(title, rows, _caption(sources), drawn, CAVEAT)
+
+
+def all_crashes(
+    sources: Sources, field: FieldId, old: tuple[str | float, ...], new: str | float, by: str = "context"
+) -> Exhibit:
+    """The expected change if every selected record with some values had another."""
+    require_choice(t"breakdown", by, ("context", DISTRICT))
+    model, unit, everything = sources.model, sources.model.card.recipe.unit, say(t"All")
+    change = Change(field=field, old=old, new=new).on(model, sources.dataset)
+    found = expected_change(model, sources.dataset, change)
+    found = found.assign(
+        outcome=found["outcome"].map({SEVERE: say(t"Severe"), model.scale.levels[-1]: model.scale.names[-1]}),
+        context=found["context"].map(_roads(sources) | {EVERYTHING: say(t"All records")}),
+        district=found[DISTRICT].replace({UNKNOWN: say(t"Unplaced"), EVERYTHING: everything}),
+    )
+    totals = summed(found, []).assign(**{by: everything})
+    parts = summed(found, [by]).sort_values("gap", key=abs, ascending=False)
+    table = pd.concat([totals, *[parts] * (parts[by].nunique() > 1)], ignore_index=True)
+    order, panels = pd.Index(table[by].unique()[int(by == DISTRICT and len(table) > len(totals)) :][:15]), {}
+    for outcome, own in table[table[by].isin(order)].groupby("outcome", sort=False):
+        tips = [number(gap, "+.1f") for gap in own["gap"]]
+        panels[outcome] = [charts.dots(own, "gap", order.get_indexer(own[by]), tips=tips)]
+    x = charts.axis(t"Change in expected {unit:many}", showgrid=True)
+    drawn = charts.panels(panels, x, charts.listed(order), charts.rows_height(len(order)), rule=0)
+    # Deaths are far fewer than severe crashes, and need a scale of their own.
+    drawn["layout"].get("xaxis2", {}).pop("matches", None)
+    first, condition, leaders = totals.iloc[0], change.describe(model.glossary), order[:3]
+    amount, changed = more_or_fewer(first["gap"]), counted(first["changed"], unit)
+    title = t"If {condition}: {amount} {first.outcome:lower} {unit:many} expected"
+    title = t"If {condition}, the change would be greatest in {leaders:and}" if by == DISTRICT else title
+    columns = {"outcome": t"Outcome", by: t"District" if by == DISTRICT else t"Roads", "changed": t"Changed"}
+    rows = headed(
+        table.round(1), **columns, before=t"Expected now", after=t"Expected after", gap=t"Change", **INTERVAL
+    )
+    captioned = model_caption(model, sources.dataset, t"{changed} changed")
+    zones = any_districts(sources.dataset) if by == DISTRICT else None
+    findings = map(_expected, totals.itertuples())
+    return Exhibit(title, rows.set_axis(table[by]), captioned, drawn, CAVEAT, findings=findings, zones=zones)
+
+
+def _expected(row: Any) -> Template:
+    doubt = t"95% interval {row.low:+.0f} to {row.high:+.0f}"
+    doubt = doubt if np.isfinite(row.low) else t"too few like records for an interval"
+    outcome, now, then, gap = row.outcome, row.before, row.after, row.gap
+    return t"{outcome}: {now:.0f} expected now and {then:.0f} after, a change of {gap:+.0f} ({doubt})."

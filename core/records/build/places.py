@@ -1,0 +1,49 @@
+"""Where each crash was: its coordinates, its district, and whether that is urban or rural."""
+
+import numpy as np
+import pandas as pd
+
+from core.geography import coordinates
+from core.notes import note
+from core.records.build.links import Links
+from core.records.ids import RURAL, URBAN
+from core.records.parse import degrees, numbers, split_point
+from core.records.profiles import Profile
+
+_HIGHEST_LIMIT = 150  # Anything above is a placeholder, not a speed limit.
+
+
+def locate(links: Links, profile: Profile) -> coordinates.Points:
+    """Each crash's longitude and latitude in degrees, or NaN."""
+    pair = [links.column(profile.longitude), links.column(profile.latitude)]
+    if links.home(profile.point) and not links.home(profile.longitude):
+        pair = split_point(links.column(profile.point))
+    lon, lat = coordinates.from_degrees(*map(degrees, pair))
+    if profile.crs and links.home(profile.easting) and (missing := np.isnan(lon)).any():
+        x, y = (
+            numbers(links.column(name), profile.decimal or ".") for name in (profile.easting, profile.northing)
+        )
+        lon[missing], lat[missing] = coordinates.from_grid(x[missing], y[missing], profile.crs)
+    if links.home(profile.easting) and np.isnan(lon).all():
+        note(t"“{profile.easting}” and “{profile.northing}” need their grid's EPSG code to be mapped (--crs).")
+    return lon, lat
+
+
+def context_of(links: Links, profile: Profile) -> pd.Categorical:
+    """Whether each crash is urban or rural. Not being one does not make it the other."""
+    column = links.column(profile.context)
+    if profile.urban_up_to:
+        note(t"Urban and rural are a proxy: “{profile.context}” up to {profile.urban_up_to} counts as urban.")
+        limit = numbers(column, profile.decimal)
+        sides = [
+            (limit > 0) & (limit <= profile.urban_up_to),
+            (limit > profile.urban_up_to) & (limit <= _HIGHEST_LIMIT),
+        ]
+    else:
+        sides = [column.isin(profile.urban), column.isin(profile.rural)]
+        if links.home(profile.context) and not np.any(sides):
+            values = column.counts.index
+            note(
+                t"Say which of {values:and} in “{profile.context}” is urban and which rural (--urban, --rural)."
+            )
+    return pd.Categorical.from_codes(np.select(sides, [0, 1], -1), [URBAN, RURAL])

@@ -1,0 +1,39 @@
+"""Which of a dataset's records are wanted."""
+
+from datetime import date
+
+from core.language import say
+from core.records.dataset.glossary import Glossary
+from core.records.ids import ROAD_USER, FieldId, Id
+from core.spec import Spec
+
+
+class Selection(Spec):
+    """A period (both ends included), values of fields and a road user. Ids and their labels both do.
+
+    >>> wanted = core.Selection(start="2020-01-01", values={"District": ["Paris"]}, road_user="cyclist")
+    >>> len(core.sample().select(wanted))
+    1172
+    """
+
+    start: date | None = None
+    end: date | None = None
+    values: dict[FieldId, tuple[str, ...]] = {}
+    """Allowed values by field. For a number, its bands."""
+    road_user: Id | None = None
+
+    def without(self, field: str) -> Selection:
+        return self.but(values={each: values for each, values in self.values.items() if each != field})
+
+    def describe(self, glossary: Glossary) -> str:
+        parts = []
+        if self.start or self.end:
+            first, last = (t"{day:d MMM y}" if day else "…" for day in (self.start, self.end))
+            parts.append(t"{first} to {last}")
+        for field, values in self.values.items():
+            label, names = glossary.label(field), [glossary.value(field, value) for value in values]
+            parts.append(t"{label}: {names:or 4}")
+        if self.road_user:
+            who = glossary.value(ROAD_USER, self.road_user)
+            parts.append(t"involving a {who:lower}")
+        return "; ".join(map(say, parts or [t"all records"]))

@@ -1,0 +1,51 @@
+"""A dataset in figures: what `roadlens describe` prints and the receipt shows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from core.language import say
+from core.records.dataset import Dataset
+from core.records.ids import CASUALTIES, CONTEXT, DATE, DISTRICT, KILLED, LON, RURAL, SEVERITY, URBAN
+from core.text import name_key
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """Totals and the receipt, as `roadlens describe --json` prints them."""
+    about, receipt = dataset.about, dataset.about.receipt
+    sides = dataset[CONTEXT].value_counts() if CONTEXT in dataset else pd.Series(dtype=int)
+    urban, rural = int(sides.get(URBAN, 0)), int(sides.get(RURAL, 0))
+    dates = dataset[DATE].dropna() if DATE in dataset and about.has_days else pd.Series(dtype=object)
+    placed = int(dataset[DISTRICT].count()) if DISTRICT in dataset and dataset.districts is not None else 0
+    sources = (name_key(source) for field in about.fields if field.feature for source in field.sources)
+    return {
+        "name": dataset.name,
+        "profile": about.profile.title,
+        "simulated": about.profile.simulated,
+        "rows_read": receipt.rows_read,
+        "crashes": len(dataset),
+        "severity": dataset.banded(SEVERITY).value_counts().to_dict(),
+        "severe": dataset.scale.names[dataset.scale.severe_from :],
+        "context": {"urban": urban, "rural": rural, "unknown": len(dataset) - urban - rural},
+        "located": int(np.isfinite(dataset[LON]).sum()) if LON in dataset else 0,
+        "unplaced": len(dataset) - placed,
+        "first_date": dates.min().date().isoformat() if len(dates) else None,
+        "last_date": dates.max().date().isoformat() if len(dates) else None,
+        **{name: int(dataset[name].sum()) if name in dataset else None for name in (KILLED, CASUALTIES)},
+        "features": list(dict.fromkeys(receipt.columns[key] for key in sources if key in receipt.columns)),
+        "excluded": {column: say(reason) for column, reason in receipt.excluded.items()},
+        "impossible": {dataset.label(field): count for field, count in receipt.impossible.items()},
+        "tables": [table.model_dump() for table in receipt.tables],
+        "notes": list(map(say, receipt.notes)),
+    }
+
+
+def field_table(dataset: Dataset) -> pd.DataFrame:
+    """For each feature: its `field` label, `sources`, `missing` per cent and `impossible` values."""
+    fields, impossible = [dataset.fields[each] for each in dataset.features], dataset.about.receipt.impossible
+    rows = [
+        (dataset.label(f.id), ", ".join(f.sources), 100 * dataset[f.id].isna().mean(), impossible.get(f.id, 0))
+        for f in fields
+    ]
+    return pd.DataFrame(rows, columns=["field", "sources", "missing", "impossible"])

@@ -1,0 +1,1 @@
+"""Tables with no profile to a Proposal of one."""
