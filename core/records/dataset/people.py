@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from core.errors import UnsupportedError, require_choice
-from core.records.dataset import Dataset
 from core.records.dataset.scale import Scale
+from core.records.dataset.table import Dataset
 from core.records.ids import CRASH_KEY, HARM_COUNTS, IS_DRIVER, ROAD_USER, SEVERITY
 
 UNITS = {"crash": t"Crash", "person": t"Person", "driver": t"Driver", "pedestrian": t"Pedestrian"}

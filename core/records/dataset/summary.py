@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from core.language import say
-from core.records.dataset import Dataset
+from core.records.dataset.table import Dataset
 from core.records.ids import CASUALTIES, CONTEXT, DATE, DISTRICT, KILLED, LON, RURAL, SEVERITY, URBAN
 from core.text import name_key
 
