@@ -94,7 +94,8 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
         texts = [found] if isinstance(found, str) else [found.title, found.caption, found.note, *found.findings]
         if not isinstance(found, str):
             texts += [*found.table.columns, *chain(*found.cells(50)), *words_in(standalone(found))]
-        assert not escapes(texts, small), name
+        typed = {"before", "after"} if name == "scenarios" else set()  # She names her scenarios herself.
+        assert not escapes(texts, small) - typed, name
     document = compose(
         standard_report(sources.dataset), sources.dataset, lambda asked: make(asked.name, sources)
     )

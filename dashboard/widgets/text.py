@@ -17,7 +17,7 @@ def plain(text: Text) -> str:
     """Text for anything that renders Markdown, so that a label from a file cannot become an image or a link."""
     # Addresses and :shortcodes: are recognised even when escaped; an invisible joiner breaks them up.
     unlinked = re.sub(r"(?i)(:(?=[a-z/+])|@|www(?=\.))", "\\1\u2060", " ".join(say(text).split()))
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+    return re.sub(r"([!-.:-@\[-`{-~])", r"\\\1", unlinked)
 
 
 def advice(message: str) -> str:

@@ -167,7 +167,8 @@ def test_a_reason_is_the_change_from_giving_that_field_its_usual_value(own):
     points = (
         found["reasons"].str.extract(r"Crash type: Pedestrian run over \(([-+.\d]+) points\)")[0].astype(float)
     )
-    assert points.to_numpy() == pytest.approx(
-        100 * (otherwise["p_Minor"] - found["p_Minor"]).to_numpy(), abs=0.051
-    )
+    listed = points.notna()  # Only a row's three largest reasons are given.
+    expected = 100 * (otherwise["p_Minor"] - found["p_Minor"])
+    assert listed.sum() >= 8
+    assert points[listed].to_numpy() == pytest.approx(expected[listed].to_numpy(), abs=0.051)
     assert not otherwise["reasons"].str.contains("Crash type").any()

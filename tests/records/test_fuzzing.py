@@ -146,3 +146,9 @@ def test_damage_to_one_row_changes_no_other(crashes, upload):
             assert table["date"].astype(str).tolist() == others["date"].tolist(), f"seed {seed}"
             assert table["lat"].tolist() == pytest.approx(others["lat"].tolist()), f"seed {seed}"
     assert imported > 2 * CASES
+
+
+def test_an_open_quote_that_the_next_row_closes_is_refused(crashes, upload):
+    lines = upload(crashes(40).assign(light="Dark, unlit")).data.splitlines(keepends=True)
+    lines[20] = lines[20].replace(b'unlit"', b"unlit")
+    assert "quotation mark that is never closed" in attempt("csv", {"a.csv": b"".join(lines)})

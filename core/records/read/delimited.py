@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.files import LIMITS, Upload, as_utf8
 from core.records.read.layout import (
     FIRST_ROWS,
+    OVERLONG,
     check_size,
     header_row,
     table_from_columns,
@@ -95,13 +96,13 @@ def _separator(text: str) -> str:
 
 def _refuse_open_quote(table: Table, separator: str) -> None:
     """A quotation mark that is never closed swallows the rows after it into one cell."""
-    separators = len(table.headers) - 1
+    overlong = set(table.unusable.get(OVERLONG, ()))
     for column in table.cells.columns:
-        broken = column.filter(pc.match_substring_regex(column, r"[\r\n]"))
-        for text in broken.filter(pc.greater_equal(pc.count_substring(broken, separator), separators)):
-            first, *rest = text.as_py().splitlines()
+        for row in pc.indices_nonzero(pc.match_substring_regex(column, r"[\r\n]")).to_pylist():
+            first, *rest = column[row].as_py().splitlines()
             start = first[:_QUOTED]
-            if any(line.count(separator) >= separators for line in rest):
+            # A mark in the next row closes the cell early, and the rest of that row spills past the header.
+            if row in overlong or any(line.count(separator) >= len(table.headers) - 1 for line in rest):
                 raise InputError(
                     t"“{table.name}” has a quotation mark that is never closed, before “{start}”. "
                     t"Remove or close it."

@@ -22,7 +22,8 @@ _LAST_ROWS = 5  # Where totals and footnotes stand.
 _BATCH_CELLS = 500_000  # Bounds the memory that rows as Python lists take.
 _NEARLY_FULL = 0.8  # A header may leave a few columns unnamed; a title fills fewer cells.
 _REPETITIVE = 0.6  # Column names differ, so a row with fewer distinct cells holds group names.
-_OVERLONG = 0.2  # More overlong rows than this are a wrong separator, not stray typing.
+OVERLONG = phrase("More cells than the header")
+_MOST_OVERLONG = 0.2  # More overlong rows than this are a wrong separator, not stray typing.
 _LONGEST_TITLE, _QUOTED = 200, 80  # Letters of a header that are kept, and of a row that are shown.
 TOTALS = phrase("A totals row")
 
@@ -70,14 +71,14 @@ def table_from_rows(name: str, rows: Iterable[list[str]]) -> Table:
         for column, cells in zip(chunks, zip_longest(header, *batch), strict=False):
             column.append(pa.array(cells[1:], pa.string()))
     long = np.array(lengths) > width
-    if long.sum() > max(_OVERLONG * len(lengths), 2):
+    if long.sum() > max(_MOST_OVERLONG * len(lengths), 2):
         raise InputError(
             t"{long.sum()} rows of “{name}” have more cells than its header, such as “{example}”. A value "
             t"probably holds the separator: save the file again from a spreadsheet."
         )
     # Spreadsheets drop empty cells at the end of a row, but a row half as long is a footnote or cut off.
     short = np.array(lengths) <= width / 2
-    faults = {phrase("More cells than the header"): long, phrase("Too few cells"): short}
+    faults = {OVERLONG: long, phrase("Too few cells"): short}
     return table_from_columns(name, header, [pa.chunked_array(each, pa.string()) for each in chunks], faults)
 
 
