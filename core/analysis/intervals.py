@@ -1,10 +1,11 @@
-"""95% intervals and tests for counts and shares."""
+"""95% intervals and tests for counts and shares.
+
+Most first charts need these, and loading `scipy.stats` or statsmodels takes longer than the chart.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
-lazy from statsmodels.stats.multitest import multipletests
-lazy from statsmodels.stats.proportion import proportion_confint
 
 Z = 1.959964
 ALPHA = 0.05
@@ -31,7 +32,8 @@ def rate(
 def share(events: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, ...]:
     """A proportion with Wilson's interval."""
     events, total = np.asarray(events, float), np.asarray(total, float)
-    return events / total, *np.clip(proportion_confint(events, total, ALPHA, "wilson"), 0, 1)
+    centre, margin = events + Z**2 / 2, Z * np.sqrt(events * (total - events) / total + Z**2 / 4)
+    return events / total, *np.clip(np.array([centre - margin, centre + margin]) / (total + Z**2), 0, 1)
 
 
 def change_p(
@@ -58,7 +60,13 @@ def two_sided(z: ArrayLike) -> np.ndarray:
 
 def discoveries(p: np.ndarray, method: str = "fdr_bh") -> np.ndarray:
     """Which of many tests stand at 5%: of false discoveries (`fdr_by` if they overlap), or by `holm` of any."""
-    return multipletests(p, ALPHA, method)[0] if len(p) else np.zeros(0, bool)
+    order, ranks, found = np.argsort(p), np.arange(1, len(p) + 1), np.zeros(len(p), bool)
+    if method == "holm":
+        found[order] = np.logical_and.accumulate(p[order] * ranks[::-1] <= ALPHA)
+    else:
+        passed = p[order] * len(p) * ((1 / ranks).sum() if method == "fdr_by" else 1) <= ALPHA * ranks
+        found[order] = np.logical_or.accumulate(passed[::-1])[::-1]
+    return found
 
 
 def _clump(events: np.ndarray, squares: ArrayLike | None) -> np.ndarray:

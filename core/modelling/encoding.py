@@ -45,12 +45,13 @@ class Coding(Spec):
     def encode(self, cells: pd.Series) -> np.ndarray:
         if not self.categories:
             return cells.to_numpy(np.float32, na_value=np.nan)
-        found = pd.Categorical(cells)
+        coded = isinstance(found := cells.array, pd.Categorical)
+        codes, values = (found.codes, found.categories.tolist()) if coded else pd.factorize(cells.to_numpy())
         rank = {each: at for at, each in enumerate(self.categories)}
         # Another dataset may have as text what the model knows by id.
-        ids = value_ids(map(str, found.categories), filter(None, self.categories))
+        ids = value_ids(map(str, values), filter(None, self.categories))
         lookup = [rank.get(each, rank[None]) for each in ids]
-        return np.array([*lookup, rank[None]], np.float32)[found.codes]
+        return np.array([*lookup, rank[None]], np.float32)[codes]
 
     def slots(self, column: np.ndarray) -> np.ndarray:
         """A category's rank, or a number's bin with a last one for missing."""

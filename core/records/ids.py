@@ -4,6 +4,7 @@ A value that a profile decodes has an id. Any other is the file's own text, whic
 """
 
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
@@ -49,9 +50,14 @@ def field_id(name: str) -> str:
 
 def value_ids(texts: Iterable[str], known: Iterable[str]) -> list[str]:
     """The known value that each text names, in any spelling or by its first label; else the text."""
-    values = list(known)
-    spelt = {key(value): value for key in (slug, value_key, str) for value in values}
+    spelt = _spellings(tuple(known))
     return [spelt.get(text) or spelt.get(value_key(text)) or spelt.get(slug(text), text) for text in texts]
+
+
+@lru_cache(maxsize=256)
+def _spellings(values: tuple[str, ...]) -> dict[str, str]:
+    """Kept, as every prediction asks again for each field."""
+    return {key(value): value for key in (slug, value_key, str) for value in values}
 
 
 def _checked(name: str, checking: ValidationInfo) -> str:

@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, spatial, stats
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from core.analysis import association, districts, factors, intervals
@@ -90,15 +91,11 @@ def test_intervals_and_tests_agree_with_other_libraries(events, others):
     )
 
 
-@settings(max_examples=50, deadline=None, derandomize=True)
-@given(st.integers(0, 10**6))
-def test_corrections_for_many_tests_agree_with_scipy_and_holms_definition(seed):
-    p = np.sort(np.random.default_rng(seed).random(15) ** 5)
-    assert intervals.discoveries(p).tolist() == (stats.false_discovery_control(p) <= 0.05).tolist()
-    assert (
-        intervals.discoveries(p, "holm").tolist()
-        == np.cumprod(p * np.arange(15, 0, -1) <= 0.05).astype(bool).tolist()
-    )
+@settings(max_examples=90, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.sampled_from(["fdr_bh", "fdr_by", "holm"]))
+def test_corrections_for_many_tests_agree_with_statsmodels(seed, method):
+    p = np.random.default_rng(seed).random(15) ** 5
+    assert intervals.discoveries(p, method).tolist() == multipletests(p, 0.05, method)[0].tolist()
 
 
 def test_errors_for_people_are_clustered_by_crash_as_in_statsmodels(sample):
