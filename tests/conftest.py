@@ -151,12 +151,12 @@ def _ready(dataset):
     return Sources(dataset, train(dataset), comparison)
 
 
-def _every(sources):
-    """Each exhibit by name, or the reason why there is none."""
+def _settings(sources):
+    """Some for each exhibit."""
     model, whole = sources.model, sources.dataset.whole
     field = next(label for label in model.fields if label not in ("district", "urban-or-rural"))
     start, (*_, old, new) = case.typical(model, whole), case.choices(model, whole, field)
-    district = {"district": whole["District"].mode()[0] if "District" in whole else "None"}
+    district = {"district": sources.dataset["District"].mode()[0] if "District" in whole else "None"}
     settings = {
         "crosstab": {"rows": field},
         "district-trend": district,
@@ -168,11 +168,16 @@ def _every(sources):
         "all-crashes": {"field": field, "old": [old], "new": new},
         "leakage": {"learner": "tree", "balance": "oversample"},
     }
+    # Through JSON, as a stored report would ask.
+    return json.loads(json.dumps({name: settings.get(name, {}) for name in EXHIBITS}))
+
+
+def _every(sources, settings=None):
+    """Each exhibit by name, or the reason why there is none."""
     found = {}
-    for name in EXHIBITS:
+    for name, own in (settings or _settings(sources)).items():
         try:
-            # Through JSON, as a stored report would ask.
-            found[name] = make(name, sources, **json.loads(json.dumps(settings.get(name, {}))))
+            found[name] = make(name, sources, **own)
         except UnsupportedError as error:
             found[name] = str(error)
     return found
@@ -187,3 +192,8 @@ def ready():
 @pytest.fixture(scope="session")
 def every():
     return _every
+
+
+@pytest.fixture(scope="session")
+def settings_of():
+    return _settings

@@ -7,11 +7,11 @@ from core.analysis.groups import UNKNOWN, Groups
 from core.analysis.measures import tally
 from core.analysis.periods import coverage, month_index
 from core.records.dataset import Dataset
-from core.records.ids import CONTEXT, HOUR, SEVERITY
+from core.records.ids import CONTEXT, DATE, HOUR, MONTH, MONTHS, SEVERITY
 
 
 def monthly(dataset: Dataset, count: str) -> pd.DataFrame:
-    """A column for urban and for rural where known, `all`, and whether each month is `whole`."""
+    """The months that are selected and recorded: urban and rural where known, `all`, and if it is `whole`."""
     months, counted, index = coverage(dataset), tally(dataset, count), month_index(dataset)
     sides = dataset[CONTEXT].array if CONTEXT in dataset else pd.Categorical([])
     slots = len(sides.categories) + 1
@@ -20,8 +20,8 @@ def monthly(dataset: Dataset, count: str) -> pd.DataFrame:
     table = pd.DataFrame(grid[:, 1:], months.index, sides.categories).assign(
         all=grid.sum(axis=1), whole=months["whole"]
     )
-    covered = np.flatnonzero(months["days"] > 0)
-    return table.iloc[covered[0] : covered[-1] + 1] if len(covered) else table[table["all"] > 0]
+    ruled_out = sides.categories.difference(dataset.selection.values.get(CONTEXT, sides.categories))
+    return table[(months["days"] > 0) | (table["all"] > 0)].drop(columns=ruled_out)
 
 
 def crossed(
@@ -34,10 +34,17 @@ def crossed(
     return pd.DataFrame(grid, rows.categories, columns.categories)
 
 
-def hours(dataset: Dataset) -> pd.Categorical:
-    """Each record's hour, with all 24 as categories."""
-    codes = np.nan_to_num(dataset[HOUR].to_numpy(), nan=-1).astype(np.int8)
-    return pd.Categorical.from_codes(codes, [f"{hour:02}" for hour in range(24)], validate=False)
+def times(dataset: Dataset, by: str) -> pd.Categorical:
+    """Each record's hour, weekday or month, among those that the selection and its period hold."""
+    if by == HOUR:
+        codes = np.nan_to_num(dataset[HOUR].to_numpy(), nan=-1).astype(np.int8)
+        found = pd.Categorical.from_codes(codes, [f"{hour:02}" for hour in range(24)], validate=False)
+        return found.remove_unused_categories() if HOUR in dataset.selection.values else found
+    found = dataset.selected(by)
+    if by == MONTH and DATE in dataset:
+        held = {dataset.glossary.value(MONTH, MONTHS[at - 1]) for at in monthly(dataset, "crashes").index.month}
+        return found.set_categories([month for month in found.categories if month in held])
+    return found
 
 
 def by_severity(dataset: Dataset, groups: Groups) -> pd.DataFrame:
@@ -46,3 +53,8 @@ def by_severity(dataset: Dataset, groups: Groups) -> pd.DataFrame:
     if len(unknown := dataset.level[groups.values.codes < 0]):
         table.loc[UNKNOWN] = np.bincount(unknown, minlength=table.shape[1])
     return table
+
+
+def gapped(table: pd.DataFrame) -> pd.DataFrame:
+    """A monthly table with a blank row for each month that it lacks, so that no line crosses the gap."""
+    return table.reindex(pd.period_range(table.index[0], table.index[-1]))

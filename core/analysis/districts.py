@@ -35,7 +35,7 @@ def density(dataset: Dataset, what: str = "crashes", per: str = "km2") -> dict[s
 def with_whole(dataset: Dataset, district: str) -> tuple[Dataset, Dataset]:
     """The selection in all districts, and in one."""
     wider = dataset.selection.without(DISTRICT)
-    return dataset.select(wider), dataset.select(wider.but(values=wider.values | {DISTRICT: (district,)}))
+    return dataset.select(wider), dataset.select(wider.only(DISTRICT, district))
 
 
 def against_the_rest(whole: Dataset, own: Dataset) -> pd.DataFrame:

@@ -54,17 +54,20 @@ _MULTIPLES = {
 }
 
 
-def read_exposure(dataset: Dataset, sources: Iterable[Source]) -> pd.DataFrame:
-    """Exposure by district name, from a column of names or codes and one for each kind of exposure."""
+def read_exposure(dataset: Dataset, sources: Iterable[Source]) -> tuple[pd.DataFrame, list[str]]:
+    """Exposure by district name, and the names that match no district.
+
+    The table has a column of names or codes, and one for each kind of exposure.
+    """
     if dataset.districts is None:
         raise UnsupportedError(t"“{dataset.name}” has no district outlines for an exposure table to refer to.")
     table = read_files(sources).tables[0]
     kinds = {header: _kind(header) for header in table.headers.values()}
-    matches = []
+    matches = {}
     for header in (header for header, kind in kinds.items() if kind is None):
         values = table[header].categories
-        matches.append(np.append(match(pd.Series(1, values.categories), dataset.districts), -1)[values.codes])
-    rows = max(matches, key=lambda each: len(set(each)), default=np.array([-1]))
+        matches[header] = np.append(match(pd.Series(1, values.categories), dataset.districts), -1)[values.codes]
+    naming, rows = max(matches.items(), key=lambda pair: len(set(pair[1])), default=("", np.array([-1])))
     if not any(kinds.values()) or not (rows >= 0).any():
         raise InputError(
             t"An exposure table needs a column of district names or codes, and a column headed "
@@ -86,7 +89,15 @@ def read_exposure(dataset: Dataset, sources: Iterable[Source]) -> pd.DataFrame:
                 _amounts(header, table[header], whole=kind == "population" and multiple == 1)[rows >= 0]
                 * multiple
             )
-    return pd.DataFrame(columns, names).where(lambda amounts: amounts > 0)
+    unmatched = table[naming].text()[(rows < 0) & table[naming].filled]
+    return pd.DataFrame(columns, names).where(lambda amounts: amounts > 0), unmatched.tolist()
+
+
+def exposure_warnings(dataset: Dataset, table: pd.DataFrame, unmatched: list[str]) -> list[Template]:
+    """The rows that found no district, and the districts that found no row."""
+    bare = dataset.whole[DISTRICT].cat.categories.difference(table.dropna(how="all").index)
+    found = [t"No district is called {unmatched:or 20}, so those rows are not used."] * bool(unmatched)
+    return found + [t"The table has no figure for {bare:and 20}, which will have no rate."] * bool(len(bare))
 
 
 def _kind(header: str) -> str | None:

@@ -1,10 +1,11 @@
 """Hot spots: Getis-Ord Gi* (Ord and Getis 1995) on hexagons, under false discovery control."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import shapely
 from scipy import sparse, special
 lazy from scipy.sparse.csgraph import connected_components
 
@@ -33,6 +34,21 @@ class HotSpots:
         joined = hot.drop(columns=["count", "z"]).join(sums, on="spot")
         spots = joined.drop_duplicates("spot").sort_values("spot").sort_values("count", ascending=False)
         return spots.assign(rank=np.arange(1, len(spots) + 1))
+
+    @property
+    def ranks(self) -> pd.Series:
+        """For each zone, that of the hot spot that it is part of."""
+        return self.cells["spot"].map(self.spots.set_index("spot")["rank"])
+
+    @property
+    def spot_zones(self) -> Zones:
+        """The hot spots as shapes, each under the id of its fullest zone."""
+
+        def outlines(ids: pd.Index) -> np.ndarray:
+            members = (self.cells.index[self.cells["spot"] == spot] for spot in self.cells["spot"][ids])
+            return np.array([shapely.union_all(self.zones.outlines(each)) for each in members], object)
+
+        return replace(self.zones, outlines=outlines)
 
 
 def gi_star(values: np.ndarray, weights: sparse.csr_array) -> np.ndarray:

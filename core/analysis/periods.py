@@ -7,8 +7,8 @@ import pandas as pd
 
 from core.errors import InputError, UnsupportedError
 from core.language import say
-from core.records.dataset import Dataset
-from core.records.ids import DATE, YEAR
+from core.records.dataset import Dataset, Selection
+from core.records.ids import DATE, MONTH, MONTHS, YEAR
 
 # A run of days with no crash is taken for missing records once this many crashes were due in it (p < 0.01).
 _DUE = 4.6
@@ -71,18 +71,16 @@ def month_index(dataset: Dataset) -> np.ndarray:
 def coverage(dataset: Dataset) -> pd.DataFrame:
     """For each month of the dataset: the `days` both recorded and selected, and if that is the `whole`."""
     months, chosen = _covered(dataset.whole), dataset.selection
-    start, end = months["start"], months["end"]
-    if chosen.start:
-        start = start.clip(
-            lower=pd.Timestamp(chosen.start if dataset.about.has_days else chosen.start.replace(day=1))
-        )
-    if chosen.end:
-        last = pd.Timestamp(chosen.end)
-        end = end.clip(upper=last if dataset.about.has_days else last + pd.offsets.MonthEnd(0))
-    days = ((end - start).dt.days + 1).clip(lower=0).fillna(0)
-    if YEAR in chosen.values:
-        days = days.where(months.index.year.astype(str).isin(chosen.values[YEAR]), 0)
+    start = months["start"].clip(lower=pd.Timestamp(chosen.start)) if chosen.start else months["start"]
+    end = months["end"].clip(upper=pd.Timestamp(chosen.end)) if chosen.end else months["end"]
+    days = ((end - start).dt.days + 1).clip(lower=0).fillna(0).where(_selected(months.index, chosen), 0)
     return pd.DataFrame({"days": days, "whole": days == months.index.days_in_month})
+
+
+def _selected(months: pd.PeriodIndex, chosen: Selection) -> np.ndarray:
+    """Which months the filters on the year and the month let through."""
+    years, names = months.year.astype(str), pd.Index(MONTHS)[months.month - 1]
+    return years.isin(chosen.values.get(YEAR, years)) & names.isin(chosen.values.get(MONTH, names))
 
 
 def years_covered(dataset: Dataset) -> float:
@@ -112,8 +110,8 @@ def comparable(dataset: Dataset) -> tuple[Span, Span]:
 
 
 def choices(dataset: Dataset) -> list[Span]:
-    """The years, quarters and months that the dataset covers in full."""
-    whole = coverage(dataset.whole)["whole"]
+    """The years, quarters and months that the dataset covers in full, and no filter on the month cuts."""
+    whole = coverage(at_any_time(dataset))["whole"]
     groups = (
         whole.groupby(whole.index.asfreq(length)).sum() == months
         for length, months in (("Y", 12), ("Q", 3), ("M", 1))
@@ -128,6 +126,8 @@ def within(dataset: Dataset, span: Span) -> np.ndarray:
     months = coverage(dataset.whole)
     if span.first > span.last or not months["whole"].reindex(span.months, fill_value=False).all():
         raise UnsupportedError(t"The records do not cover all of {span}. Incomplete periods are not compared.")
+    if not _selected(span.months, dataset.selection).all():
+        raise UnsupportedError(t"The filter on the month leaves out part of {span}. Choose another period.")
     return np.append(months.index.isin(span.months), False)[month_index(dataset)]
 
 

@@ -15,6 +15,8 @@ from core.geography import hexagons
 from core.records.dataset import Dataset
 from core.records.ids import DISTRICT, LAT, LON
 
+_SMALL_PART = 0.2  # Below this share of the crashes, covering them afresh beats covering all of them once.
+
 
 @dataclass(frozen=True, eq=False)
 class Zones:
@@ -76,10 +78,9 @@ def any_districts(dataset: Dataset) -> Zones | None:
 
 
 def hexagon_size(dataset: Dataset, resolution: int | None = None) -> int:
-    """An H3 resolution: the one given, or one that suits the records."""
-    whole = dataset.whole
-    resolution = resolution or whole.remember(
-        "resolution", lambda: hexagons.suitable_resolution(whole[LON].to_numpy(), whole[LAT].to_numpy())
+    """An H3 resolution: the one given, or one that suits the selected records."""
+    resolution = resolution or dataset.remember(
+        "resolution", lambda: hexagons.suitable_resolution(dataset[LON].to_numpy(), dataset[LAT].to_numpy())
     )
     require_choice(t"hexagon resolution", resolution, hexagons.RESOLUTIONS)
     return resolution
@@ -87,22 +88,24 @@ def hexagon_size(dataset: Dataset, resolution: int | None = None) -> int:
 
 def hexagon_zones(dataset: Dataset, resolution: int) -> Zones:
     """The H3 cells that hold a selected crash, with its centre and its commonest `district`."""
+    if len(dataset) < len(dataset.whole) * _SMALL_PART:
+        return _hexagons(dataset, resolution)
     everywhere = dataset.whole.remember(("hexagons", resolution), lambda: _hexagons(dataset.whole, resolution))
     zones = replace(everywhere, index=dataset.of_whole(everywhere.index))
     return zones.only(zones.crashes > 0)
 
 
-def _hexagons(whole: Dataset, resolution: int) -> Zones:
-    grid = hexagons.cover(whole[LON].to_numpy(), whole[LAT].to_numpy(), resolution)
+def _hexagons(dataset: Dataset, resolution: int) -> Zones:
+    grid = hexagons.cover(dataset[LON].to_numpy(), dataset[LAT].to_numpy(), resolution)
     cells = pd.Series(grid.cells, [f"{cell:x}" for cell in grid.cells.tolist()])
     table = pd.DataFrame(hexagons.centres(grid.cells), cells.index, [LAT, LON])
     table["area_km2"] = hexagons.width_km(resolution) ** 2 * np.sqrt(3) / 2
-    if DISTRICT in whole:
-        pairs = pd.DataFrame({"cell": grid.index, DISTRICT: whole[DISTRICT].array.codes}).value_counts()
+    if DISTRICT in dataset:
+        pairs = pd.DataFrame({"cell": grid.index, DISTRICT: dataset[DISTRICT].array.codes}).value_counts()
         codes = (
             pairs.reset_index().drop_duplicates("cell").set_index("cell")[DISTRICT].reindex(range(len(cells)))
         )
-        table[DISTRICT] = np.array([*whole[DISTRICT].cat.categories, ""], object)[codes]
+        table[DISTRICT] = np.array([*dataset[DISTRICT].cat.categories, ""], object)[codes]
     return Zones(
         t"Hexagon", table, grid.index, lambda ids: hexagons.outlines(cells[ids].to_numpy()), grid.neighbours
     )

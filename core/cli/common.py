@@ -61,14 +61,12 @@ def given(options: Options, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names if getattr(options, name, None) is not None}
 
 
-SPELLINGS = ("date_order", "decimal")
-
-
 def add_spellings(parser: argparse.ArgumentParser) -> None:
     """The options that settle an ambiguous file."""
     group = parser.add_argument_group("for files that do not settle it")
     group.add_argument("--dates", dest="date_order", choices=("day-first", "month-first"))
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK")
+    group.add_argument("--weekday-one", choices=("sunday", "monday", "tuesday"), help="the day numbered 1")
     group.add_argument("--encoding")
 
 

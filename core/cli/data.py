@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from core.analysis.exposure import exposure_warnings, read_exposure
 from core.cli.common import (
-    SPELLINGS,
     Options,
     Result,
     add_selection,
@@ -21,12 +21,15 @@ from core.cli.common import (
 from core.errors import InputError, require_choice
 from core.geography.districts import read_boundaries
 from core.language import Text, figure, listing, say
+from core.records.adding import addition, with_boundaries
 from core.records.dataset import Dataset, summary
 from core.records.guess.levels import parse_levels
 from core.records.ids import DATE
 from core.records.importing import draft
 from core.records.profiles import ROLES, Mapping
+from core.records.profiles.profile import SPELLINGS
 from core.records.read import read_files
+from core.workspace import naming
 from core.workspace.storage import KINDS
 from core.workspace.workspace import Workspace
 
@@ -54,7 +57,18 @@ def add_commands(commands: Any) -> None:
     add("--keep", action="append", metavar="COL", help="use a column that looks like an outcome or an id")
     add("--replace", action="store_true", help="overwrite a dataset of this name")
 
-    add_spellings(command(commands, "add", add_files, "DATASET", "FILE..."))
+    add("--forget", action="store_true", help="drop the choices saved for files like these")
+
+    parser = command(commands, "add", add_files, "DATASET", "FILE...")
+    add = parser.add_argument
+    add("--column", type=pair, action="append", default=[], metavar="OLD=NEW", help="a renamed column or role")
+    add("--levels", type=parse_levels, metavar="LEVEL=VALUE,...", help="for severity values that are new")
+    add("--preview", action="store_true", help="say what would happen, and store nothing")
+    add_spellings(parser)
+
+    command(commands, "boundaries", set_boundaries, "DATASET", "FILE...")
+    command(commands, "undo", undo, "DATASET")
+    command(commands, "rename", rename, "KIND", "NAME", "NEW")
     add_selection(command(commands, "describe", describe, "DATASET"))
     command(commands, "exposure", exposure, "DATASET", "FILE")
     command(commands, "list", list_all)
@@ -75,14 +89,52 @@ def import_files(options: Options) -> Result:
     workspace = Workspace()
     boundaries = read_boundaries(options.boundaries) if options.boundaries else None
     contents = read_files(options.file, encoding=options.encoding)
+    if options.forget:
+        workspace.forget_choices(contents)
     found = draft(contents, Mapping().but(**chosen), boundaries=boundaries, saved=workspace.saved_mappings())
     return _described(workspace.import_draft(found, options.name, replace=options.replace))
 
 
 def add_files(options: Options) -> Result:
     """Add files to a dataset, counting no crash twice."""
-    contents = read_files(options.file, encoding=options.encoding)
-    return _described(Workspace().add_to(options.dataset, contents, **given(options, SPELLINGS)))
+    workspace, contents = Workspace(), read_files(options.file, encoding=options.encoding)
+    chosen = Mapping().but(**given(options, (*SPELLINGS, "levels")))
+    columns, gains = {old: new or None for old, new in options.column}, dict[str, int]()
+
+    def grown(dataset: Dataset) -> Dataset:
+        new = addition(dataset, contents, chosen, columns).build()
+        gains.update(summary.gained(dataset, new))
+        return new
+
+    name = workspace.own_name(options.dataset)
+    found, text = _described(
+        grown(workspace.dataset(name)) if options.preview else workspace.change(name, grown)
+    )
+    added, replaced = gains.values()
+    done = t"{added:crash} added and {replaced} replaced."
+    done = (
+        t"{added:crash} would be added and {replaced} replaced. Nothing was stored."
+        if options.preview
+        else done
+    )
+    return found | gains, f"{text}\n{say(done)}"
+
+
+def set_boundaries(options: Options) -> Result:
+    """Place a dataset's crashes in your own districts."""
+    boundaries = read_boundaries(options.file)
+    return _described(Workspace().change(options.dataset, lambda dataset: with_boundaries(dataset, boundaries)))
+
+
+def undo(options: Options) -> Result:
+    """Take back a dataset's last addition, replacement or change of boundaries."""
+    return _described(Workspace().undo(options.dataset))
+
+
+def rename(options: Options) -> Result:
+    """Rename a dataset, model or report."""
+    new = naming.rename(Workspace(), options.kind, options.name, options.new)
+    return {"name": new}, say(t"It is now called “{new}”.")
 
 
 def describe(options: Options) -> Result:
@@ -93,11 +145,12 @@ def describe(options: Options) -> Result:
 
 def exposure(options: Options) -> Result:
     """Give a dataset a table of population, road km or vehicle-km by district."""
-    table = Workspace().set_exposure(options.dataset, [options.file])
-    return {
-        "districts": len(table),
-        "kinds": list(table),
-    }, say(t"Stored {table.columns:and} for {table:district}.")
+    workspace = Workspace()
+    dataset = workspace.dataset(options.dataset)
+    table, unmatched = read_exposure(dataset, [options.file])
+    workspace.exposures.save(options.dataset, table, replace=True)
+    lines = [t"Stored {table.columns:and} for {table:district}.", *exposure_warnings(dataset, table, unmatched)]
+    return {"districts": len(table), "kinds": list(table), "unmatched": unmatched}, "\n".join(map(say, lines))
 
 
 def list_all(options: Options) -> Result:
@@ -117,12 +170,12 @@ def delete(options: Options) -> Result:
     """Delete a dataset, model, comparison or report."""
     require_choice(t"kind of thing", options.kind, KINDS)
     workspace = Workspace()
-    dependents = workspace.dependents(options.kind, options.name)
+    dependents = naming.dependents(workspace, options.kind, options.name)
     used = t" It is used by {dependents:and}." if dependents else ""
     question = say(t"Delete the {options.kind:phrase} “{options.name}”?{used}")
     if not (options.yes or (sys.stdin.isatty() and input(f"{question} [y/N] ").lower().startswith("y"))):
         raise InputError(t"{question} Nothing was deleted: add --yes to confirm.")
-    workspace.delete(options.kind, options.name)
+    naming.delete(workspace, options.kind, options.name)
     return {"deleted": options.name, "dependents": dependents}, say(t"Deleted “{options.name}”.")
 
 
@@ -141,4 +194,4 @@ def _described(dataset: Dataset) -> Result:
         as_text(pd.DataFrame(found["excluded"].items(), columns=[say(t"Not a feature"), say(t"Why")])),
         as_text(dataset.about.receipt.lines()),
     ]
-    return found, "\n".join(map(say, [*lines, *found["notes"]]))
+    return found, "\n".join(map(say, [*lines, *found["notes"], *summary.impossible_lines(dataset)]))

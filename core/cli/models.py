@@ -22,6 +22,7 @@ from core.modelling.recipe import TARGETS, VALIDATIONS, Recipe
 from core.modelling.studies import STUDIES
 from core.records.dataset import UNITS, Dataset
 from core.records.ids import CONTEXT
+from core.records.profiles.profile import SPELLINGS
 from core.records.read import read_files
 from core.reports.tables import to_csv
 from core.workspace import formats, running
@@ -155,13 +156,12 @@ def score(options: Options) -> Result:
     path, _ = common.output_path(options.output, ["csv"], options.file)
     workspace = Workspace()
     model = _model(workspace, options.model)
-    contents, spellings = read_files(options.file, encoding=options.encoding), given(options, common.SPELLINGS)
+    contents, spellings = read_files(options.file, encoding=options.encoding), given(options, SPELLINGS)
     found = scoring.score_files(model, contents, boundaries=workspace.boundaries_for(model), **spellings)
     for warning in found.warnings():
         common.warn(warning)
-    return common.write(
-        path, to_csv(found.table), rows=len(found.table), missing=found.missing, unseen=found.unseen
-    )
+    doubts = {name: getattr(found, name) for name in ("missing", "unseen", "unreadable", "unscored")}
+    return common.write(path, to_csv(found.table), rows=len(found.table), **doubts)
 
 
 def save_model(options: Options) -> Result:

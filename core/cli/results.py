@@ -11,6 +11,7 @@ from core.analysis.rates import PER
 from core.cli import common
 from core.cli.common import Options, Result, add_selection, as_text, command, pair
 from core.exhibits.catalogue import EXHIBITS, Request
+from core.records.dataset import Selection
 from core.reports.document import standard_report
 from core.reports.exports import DOCUMENT_FORMATS, EXHIBIT_FORMATS, export_document, export_exhibit
 from core.reports.figures import SIZES
@@ -81,7 +82,8 @@ def report(options: Options) -> Result:
     if options.comparison:
         workspace.jobs["comparison"].get(options.comparison)
     if options.stored:
-        chosen = workspace.reports.load(options.stored).rerun(options.dataset, records.selection, options.model)
+        chosen = workspace.reports.load(options.stored).repointed(options.dataset, options.model)
+        chosen = chosen if records.selection == Selection() else chosen.rerun(records.selection)
     else:
         chosen = standard_report(
             records, model=options.model, comparison=options.comparison or workspace.latest_comparison(records)

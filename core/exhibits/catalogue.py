@@ -14,6 +14,7 @@ from core.exhibits.happened import overview
 from core.exhibits.where import districts, hotspots, one_district
 from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
 from core.records.dataset import Selection
+from core.records.ids import DISTRICT
 from core.spec import Spec
 
 EXHIBITS: dict[str, Callable[..., Exhibit]] = {
@@ -64,6 +65,9 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
 }
 
 
+_PERIODS = ("before", "after")
+
+
 class Request(Spec):
     """How an exhibit is made, apart from the dataset: enough to make it again from next month's."""
 
@@ -72,6 +76,18 @@ class Request(Spec):
     selection: Selection = Selection()
     model: str | None = None
     comparison: str | None = None
+
+    def following(self, selection: Selection) -> Request:
+        """On another selection, without the periods and places that belonged to the old one."""
+        own, districts = dict(self.parameters), selection.values.get(DISTRICT)
+        if selection.period != self.selection.period:
+            # A what-if has a `before` and an `after` too, which are cases and not periods.
+            own = {name: each for name, each in own.items() if name not in _PERIODS or isinstance(each, dict)}
+        if districts != self.selection.values.get(DISTRICT):
+            own.pop("region", None)
+        if districts and own.get(DISTRICT, districts[0]) not in districts:
+            own[DISTRICT] = districts[0]
+        return self.but(selection=selection, parameters=own)
 
 
 def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:

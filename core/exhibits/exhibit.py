@@ -29,6 +29,7 @@ class Exhibit:
     """All its text is plain, and in the language spoken when it was made. Whoever shows it escapes it.
 
     `note` says how to read it. With `zones`, the rows are indexed by zone and can be saved as a map layer.
+    `subject` holds the settings that it chose for itself, which a pin keeps.
     """
 
     def __init__(
@@ -40,7 +41,9 @@ class Exhibit:
         *note: Text | None,
         findings: Iterable[Text] = (),
         zones: Zones | None = None,
+        subject: dict[str, Any] | None = None,
     ) -> None:
+        self.subject = subject or {}
         self.title, self.rows, self.caption, self.zones = say(title), rows, caption, zones
         self.chart = drawing if isinstance(drawing, dict) else None
         self.map = drawing if isinstance(drawing, MapView) else None

@@ -143,6 +143,7 @@ def choices(model: Model, dataset: Dataset, field: str) -> list[Value]:
 def by_context(model: Model, cases: dict[str, Case], dataset: Dataset) -> pd.DataFrame:
     """Each level's probability for each case on urban and on rural roads, all else equal."""
     contexts = choices(model, dataset, CONTEXT) if CONTEXT in model.fields else []
+    contexts = [each for each in contexts if each in dataset.selection.values.get(CONTEXT, contexts)]
     index = pd.MultiIndex.from_product([contexts or [EVERYTHING], list(cases)], names=["context", "case"])
     rows = [cases[name] | ({CONTEXT: context} if contexts else {}) for context, name in index]
     return pd.DataFrame(model.probabilities(as_frame(model, rows)), index, model.scale.levels)
@@ -153,20 +154,32 @@ def sweep(model: Model, dataset: Dataset, case: Case, field: str) -> pd.DataFram
     if not (values := choices(model, dataset, field)):
         label = model.glossary.label(field)
         raise UnsupportedError(t"“{label}” has no recorded values to try.")
-    found = by_context(model, {str(at): case | {field: value} for at, value in enumerate(values)}, dataset)
-    severe = found.iloc[:, model.scale.severe_from :].sum(axis=1).groupby("context", sort=False)
-    return pd.DataFrame({context: own.to_numpy() for context, own in severe}, values)
+    return _risks(model, dataset, [case | {field: value} for value in values]).set_axis(values)
 
 
-def what_moved(model: Model, before: Case, after: Case) -> pd.Series:
-    """Each edit's part in the change of risk, averaged over making the edits in order and in reverse."""
-    edits = [field for field in model.fields if before.get(field) != after.get(field)]
-    paths = [
-        [before | {field: after.get(field) for field in order[:done]} for done in range(len(edits) + 1)]
+def what_moved(model: Model, dataset: Dataset, before: Case, after: Case) -> pd.DataFrame:
+    """Each edit's part in the change of risk, with a column for each kind of road.
+
+    It is the mean of making the edits in order and in reverse.
+    """
+    edits = [field for field in model.fields if before.get(field) != after.get(field) and field != CONTEXT]
+    steps = [
+        before | {field: after.get(field) for field in order[:done]}
         for order in (edits, edits[::-1])
+        for done in range(len(edits) + 1)
     ]
-    forward, backward = np.diff(risk(model, as_frame(model, paths[0] + paths[1])).reshape(2, -1), axis=1)
-    return pd.Series((forward + backward[::-1]) / 2, edits, float)
+    found = {}
+    for context, risks in _risks(model, dataset, steps).items():
+        forward, backward = np.diff(risks.to_numpy().reshape(2, -1), axis=1)
+        found[context] = (forward + backward[::-1]) / 2
+    return pd.DataFrame(found, edits, dtype=float)
+
+
+def _risks(model: Model, dataset: Dataset, cases: list[Case]) -> pd.DataFrame:
+    """Each case's risk of severe, with a column for each kind of road."""
+    found = by_context(model, {str(at): case for at, case in enumerate(cases)}, dataset)
+    severe = found.iloc[:, model.scale.severe_from :].sum(axis=1).groupby("context", sort=False)
+    return pd.DataFrame({context: own.to_numpy() for context, own in severe})
 
 
 def rarity(model: Model, dataset: Dataset, before: Case, after: Case) -> str | None:

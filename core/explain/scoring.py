@@ -34,10 +34,19 @@ class Scored:
     """Fields that the files do not give."""
     unseen: dict[str, list[str]]
     """Values that the model has not learned, and takes as not recorded."""
+    unreadable: dict[str, list[str]]
+    """Cells that cannot be right, and are likewise taken as not recorded."""
+    unscored: int
+    """Rows that give none of the model's fields, and so have no score."""
 
     def warnings(self) -> list[str]:
         found = [t"Not in the file, so taken as not recorded: {self.missing:and 20}."] * bool(self.missing)
         found += [t"New to the model in “{label}”: {values:and}." for label, values in self.unseen.items()]
+        found += [
+            t"Unreadable in “{label}”, so taken as not recorded: {texts:and}."
+            for label, texts in self.unreadable.items()
+        ]
+        found += [t"No score for {self.unscored:row} with none of the model's fields."] * bool(self.unscored)
         return list(map(say, found))
 
 
@@ -77,6 +86,10 @@ def score_files(
         name, sources = found.tables[CRASH].name, dict.fromkeys([*each.sources for each in model.card.fields])
         raise InputError(t"“{name}” has none of the columns that the model needs, such as {sources:and}.")
     frame = frame.drop(columns=missing, errors="ignore").reindex(columns=model.fields)
+    empty = frame.isna().all(axis=1)
+    if empty.all():
+        raise InputError(t"No row of “{found.tables[CRASH].name}” has a value that the model can use.")
+    frame = frame[~empty]
     probabilities, predicted = model.predict(frame)
     scores = pd.DataFrame(probabilities.round(8), frame.index, [f"p_{level}" for level in model.scale.names])
     scores["predicted"] = np.array(model.scale.names)[predicted]
@@ -84,7 +97,12 @@ def score_files(
     cells = stack(found.given.get(kind, found.given[CRASH])).cells.to_pandas()
     cells = cells.rename(columns=lambda name: say(t"{name} (in the file)") if name in scores else name)
     unseen = _unseen(model, frame) | _unknown_codes(found.profile, records.links.tables, model.fields)
-    return Scored(cells.join(scores), list(map(label, missing)), {label(f): each for f, each in unseen.items()})
+    faults = records.decoder.faults()
+    unreadable = {} if faults is None else faults.groupby("field")["text"].unique().map(list).to_dict()
+    unseen, unreadable = (
+        {label(field): texts for field, texts in each.items()} for each in (unseen, unreadable)
+    )
+    return Scored(cells.join(scores), list(map(label, missing)), unseen, unreadable, int(empty.sum()))
 
 
 def _fields(model: Model, records: Records, kind: str) -> pd.DataFrame:
@@ -103,6 +121,10 @@ def _fields(model: Model, records: Records, kind: str) -> pd.DataFrame:
             columns[field.id] = (
                 numbers(rows[header], profile.decimal) if field.number else take(ids, cells.codes)
             )
+            if field.number:
+                records.decoder.fault(
+                    field.id, rows[header], np.isnan(columns[field.id]) & (cells.codes >= 0), crash
+                )
     return pd.DataFrame(columns, range(len(rows)))[crash >= 0]
 
 

@@ -143,11 +143,16 @@ def _with_near_names(counts: pd.Series, rows: np.ndarray, districts: gpd.GeoData
 
 
 def _is_near(first: str, second: str) -> bool:
-    """One name begins the other, as in `San Blas-Canillejas`, or they differ by a letter or so."""
+    """One begins the other, as in `San Blas-Canillejas`, shortens it, or differs by a letter or so."""
     short, long = sorted((first, second), key=len)
     if len(short) < 5 or re.search(r"\d", short + long):
         return False
-    return long.startswith(f"{short} ") or SequenceMatcher(None, short, long).ratio() >= 0.88
+    *initials, last = map(re.escape, short.split())
+    # As `V. Castelo` does `Viana do Castelo`.
+    shortened = any(len(each) <= 2 for each in initials) and re.fullmatch(
+        "".join(rf"{each}\w* (\w{{1,3}} )?" for each in initials) + last, long
+    )
+    return bool(long.startswith(f"{short} ") or shortened or SequenceMatcher(None, short, long).ratio() >= 0.88)
 
 
 def _spellings(districts: gpd.GeoDataFrame) -> list[str]:

@@ -111,6 +111,8 @@ class Comparison:
     plan: Plan
     arms: list[Arm]
     source: str
+    digest: str
+    """Of the records that it saw."""
 
     @property
     def finished(self) -> list[tuple[Recipe, Outcome]]:
@@ -218,7 +220,7 @@ def compare(dataset: Dataset, plan: Plan | None = None, *, scheduler: str | None
     """
     plan = plan or Plan(recipe=Recipe(selection=dataset.selection))
     arms = dict(run_arms(dataset, dict(enumerate(plan.arms())), scheduler=scheduler))
-    return Comparison(plan, [arms[at] for at in sorted(arms)], dataset.source)
+    return Comparison(plan, [arms[at] for at in sorted(arms)], dataset.source, dataset.about.digest)
 
 
 def run_arms(

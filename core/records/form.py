@@ -141,6 +141,5 @@ class Form:
         return list(dict.fromkeys(filter(None, (self.spelt(rule.column) for rule in self.profile.fields))))
 
     def mapping(self) -> Mapping:
-        """Her choices with the guessed columns that she has seen, to remember for the next such file."""
-        seen = () if self.profile.id else ("date", "time", "district", "context")
-        return Mapping().but(**{role: getattr(self.profile, role) for role in seen} | self.chosen)
+        """Only what she has changed, so that a guess is never remembered as her choice."""
+        return Mapping().but(**self.chosen)

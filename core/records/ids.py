@@ -17,6 +17,7 @@ KILLED, SERIOUSLY_HURT, CASUALTIES = "killed", "seriously hurt", "casualties"
 HARM_COUNTS = (KILLED, SERIOUSLY_HURT, CASUALTIES)
 ROLE_COLUMNS = (SEVERITY, DATE, LON, LAT, CRASH_KEY, REFERENCE, IS_DRIVER, *HARM_COUNTS)
 
+TIME = "time"
 CONTEXT, DISTRICT, ROAD_USER = "urban-or-rural", "district", "road-user"
 HOUR, WEEKDAY, MONTH, YEAR = "hour", "weekday", "month", "year"
 HOLIDAY, DAYLIGHT_SAVING, DAY_OR_NIGHT = "public-holiday", "daylight-saving", "day-or-night"

@@ -1,7 +1,7 @@
 """The one way in: read, recognise or guess, prepare, build. Importing, adding and scoring all take it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,11 +13,10 @@ from core.geography.districts import read_boundaries
 from core.language import Message
 from core.notes import noting
 from core.records import words
-from core.records.build.appending import appended
 from core.records.build.crashes import build
 from core.records.build.person_rows import by_person
 from core.records.dataset import Dataset
-from core.records.guess.choices import remembered
+from core.records.guess.choices import in_words, remembered
 from core.records.guess.proposal import Proposal, adjust, propose
 from core.records.guess.severity import with_new_spellings
 from core.records.guess.tables import note_unused
@@ -85,6 +84,15 @@ class Draft:
     mapping: Mapping
     """What the analyst has chosen, now or for an earlier file with these headers."""
 
+    earlier: SavedMapping | None = None
+
+    @property
+    def saved_choices(self) -> Message | None:
+        """Those of her earlier choices that still hold."""
+        earlier, now = self.earlier.mapping.chosen() if self.earlier else {}, self.mapping.chosen()
+        choices = in_words(Mapping(**{name: each for name, each in earlier.items() if now.get(name) == each}))
+        return Message.of(t"Read with your saved choices: {choices}.") if choices else None
+
     def build(self, name: str) -> Dataset:
         _require_single_crashes(self.tables[CRASH], self.profile)
         return build(name, self.tables, self.profile, self.boundaries, self.notes)
@@ -122,24 +130,12 @@ def draft(
     known, earlier = best_match(contents.tables, saved)
     chosen = remembered(earlier, chosen, contents.tables) if earlier else chosen
     found = (partial(adjust, known) if known else propose)(contents.tables, chosen, boundaries)
-    return _drafted(contents, found, boundaries)
+    own = replace(drafted(contents, found, boundaries), earlier=earlier)
+    return replace(own, notes=[own.saved_choices, *own.notes]) if own.saved_choices else own
 
 
-def add_files(dataset: Dataset, contents: Contents) -> Dataset:
-    """The dataset with more records in the same format. A crash that it already holds is replaced."""
-    old, outlines = dataset.about, dataset.districts
-    kinds = by_kind(contents.tables, old.profile)[0]
-    for kind in sorted({table.kind for table in old.receipt.tables} - kinds.keys()):
-        headers = old.profile.tables[kind]
-        raise InputError(
-            t"To be added to “{dataset.name}”, the files need its {kind} table, with {headers:and}."
-        )
-    boundaries = outlines.drop(columns="region") if old.own_boundaries and outlines is not None else None
-    new = _drafted(contents, Proposal(old.profile, contents.tables, Mapping()), boundaries)
-    return appended(dataset, new.build(dataset.name))
-
-
-def _drafted(contents: Contents, proposal: Proposal, boundaries: gpd.GeoDataFrame | None) -> Draft:
+def drafted(contents: Contents, proposal: Proposal, boundaries: gpd.GeoDataFrame | None) -> Draft:
+    """Files under a profile that is settled."""
     with noting() as notes:
         found = prepare(proposal.tables, proposal.profile)
         note_unused(

@@ -42,22 +42,19 @@ class Report(Spec):
     items: tuple[Item, ...] = ()
     with_methods: bool = False
 
-    def rerun(
-        self, dataset: str | None = None, selection: Selection | None = None, model: str | None = None
-    ) -> Report:
-        """The same exhibits on other data. Whatever `selection` sets replaces what each was pinned with."""
-        chosen = selection or Selection()
+    def rerun(self, selection: Selection) -> Report:
+        """The same exhibits on another selection, in place of all that each was pinned with."""
+        return self.with_requests(lambda request: request.following(selection))
 
-        def narrowed(request: Request) -> Request:
-            own = request.selection
-            period = {"start": chosen.start, "end": chosen.end} if chosen.start or chosen.end else {}
-            merged = own.but(
-                values=own.values | chosen.values, road_user=chosen.road_user or own.road_user, **period
-            )
-            return request.but(selection=merged, model=request.model and (model or request.model))
+    def repointed(self, dataset: str, model: str | None = None) -> Report:
+        """The same exhibits on another dataset, and with another model if one is given."""
+        other = self.with_requests(
+            lambda request: request.but(model=request.model and (model or request.model))
+        )
+        return other.but(dataset=dataset)
 
-        items = [item.but(request=narrowed(item.request)) if item.request else item for item in self.items]
-        return self.but(dataset=dataset or self.dataset, items=items)
+    def with_requests(self, change: Callable[[Request], Request]) -> Report:
+        return self.but(items=[item.but(request=item.request and change(item.request)) for item in self.items])
 
     def added(self, item: Item) -> Report:
         return self.but(items=(*self.items, item))

@@ -20,7 +20,7 @@ from core.workspace.members import Members, frame_in
 from core.workspace.storage import pack, unpack
 
 MODEL_SUFFIX = ".roadlens"
-_FRAMES = ("table", "people", "districts", "left_out")
+_FRAMES = ("table", "people", "districts", "left_out", "faults")
 _PROBES = 32
 # Well above rounding in single precision, and well below what a page shows.
 _DRIFT = 1e-4

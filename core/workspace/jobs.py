@@ -98,6 +98,14 @@ class Jobs:
                 write_atomically(self._folder(job.name) / "job.json", job.model_dump_json().encode())
         return job
 
+    def replace(self, job: Job) -> None:
+        """Store a job's changed description. Its arms are written again first, as they may be older."""
+        for at, arm in self.arms(job.name).items():
+            self.record(job.name, at, arm)
+        with saving(job.name):
+            data = job.but(format=FORMAT, created=job.created).model_dump_json().encode()
+            write_atomically(self._folder(job.name) / "job.json", data)
+
     def start(self, name: str) -> None:
         """Run or resume a job in a process that outlives the page, and the server too."""
         folder = self._folder(name)
@@ -148,7 +156,7 @@ class Jobs:
 
     def comparison(self, name: str) -> Comparison:
         job = self.get(name)
-        return Comparison(job.plan, list(self.arms(name).values()), job.source)
+        return Comparison(job.plan, list(self.arms(name).values()), job.source, job.digest)
 
     def stamp(self, name: str) -> tuple[datetime, int]:
         return self.get(name).created, len(list(self._folder(name).glob("arm-*.json")))

@@ -1,8 +1,8 @@
 """Setting up jobs and carrying them out."""
 
-from core.errors import WorkspaceError
+from core.errors import UnsupportedError, WorkspaceError
 from core.language import say
-from core.modelling.comparison import Plan, run_arms
+from core.modelling.comparison import Comparison, Plan, run_arms
 from core.modelling.problem import pose
 from core.modelling.recipe import Recipe
 from core.modelling.training import Progress, check_recipe, train
@@ -35,6 +35,16 @@ def new_comparison(
             return job
     name = name or free_name(t"Comparison", [job.name for job in jobs.all()])
     return jobs.create(_job("comparison", name, dataset, plan).but(scheduler=scheduler))
+
+
+def best_recipe(comparison: Comparison, dataset: Dataset) -> Recipe:
+    """That of the recommended arm, while training it would give the very model that was scored."""
+    if comparison.digest != dataset.about.digest:
+        raise UnsupportedError(
+            t"“{dataset.name}” has changed since this comparison, so a model trained now would not be the one "
+            t"that was scored. Run it again to keep one."
+        )
+    return comparison.best()[0]
 
 
 def run(workspace: Workspace, kind: Kind, name: str, echo: Progress = lambda share, text: None) -> None:

@@ -24,7 +24,7 @@ from core.workspace.members import Members, parquet
 from core.workspace.migrations import upgraded
 from core.workspace.systems import patiently
 
-FORMAT = 3
+FORMAT = 4
 KINDS = [phrase("dataset"), phrase("model"), phrase("comparison"), phrase("report")]
 """What an analyst can list and delete."""
 _LONGEST_NAME = 80
@@ -164,13 +164,23 @@ class Shelf[T]:
 
     def update(self, name: str, change: Callable[[T], T], *, default: T | None = None) -> T:
         """Read, change and write with nobody else in between."""
-        with self._locked(name):
+        with self.locked(name):
             changed = change(self.load(name) if default is None or name in self else default)
             self.save(name, changed, replace=True)
         return changed
 
+    def copy(self, name: str, other: Shelf[T]) -> None:
+        """Put it on another shelf as it is, over whatever has its name there."""
+        with self.locked(name), other.locked(name):
+            self._require(name)
+            write_atomically(other._path(name), read(self._path(name)))
+
+    def discard(self, name: str) -> None:
+        if name in self:
+            self.delete(name)
+
     def rename(self, name: str, new: str) -> None:
-        with self._locked(name):
+        with self.locked(name):
             self._require(name)
             self._write(new, self._members(name), replace=False)
             try:
@@ -180,7 +190,7 @@ class Shelf[T]:
                 raise
 
     def delete(self, name: str) -> None:
-        with self._locked(name):
+        with self.locked(name):
             self._require(name)
             remove(self._path(name))
 
@@ -192,7 +202,7 @@ class Shelf[T]:
 
     def _write(self, name: str, members: Members, *, replace: bool) -> None:
         data = pack(self.kind, clean_name(name), members)
-        with self._locked(name):
+        with self.locked(name):
             if not replace:
                 self.require_free(name)
             for leftover in self.folder.glob(".*.partial"):
@@ -200,7 +210,8 @@ class Shelf[T]:
             write_atomically(self._path(name), data)
 
     @contextmanager
-    def _locked(self, name: str) -> Iterator[None]:
+    def locked(self, name: str) -> Iterator[None]:
+        """Nobody else changes the shelf meanwhile."""
         with saving(name):
             make_private(self.folder)
             with self._lock:

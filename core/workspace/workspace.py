@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Hashable, Sequence
+import re
+import textwrap
+from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -10,14 +12,13 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import platformdirs
 
-from core.analysis.exposure import read_exposure
 from core.base import DATA, __version__
 from core.errors import RoadlensError, WorkspaceError
 from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Exhibit, Sources
+from core.explain.scenarios import Scenarios
 from core.files import Source, load
 from core.language import Text, current, phrase, say
 from core.memo import Memo
@@ -25,8 +26,8 @@ from core.modelling.model import Card, Model
 from core.modelling.problem import pose
 from core.modelling.training import training_crashes
 from core.records.dataset import Dataset
-from core.records.importing import Draft, add_files
-from core.records.profiles import SavedMapping
+from core.records.importing import Draft
+from core.records.profiles import SavedMapping, best_match
 from core.records.read import Contents
 from core.records.samples import SAMPLES
 from core.reports.document import TITLE, Document, Item, Report, compose
@@ -48,6 +49,10 @@ def free_name(stem: Text, taken: Collection[str]) -> str:
     return next(name for number in count(1) if (name := f"{say(stem)[:70]} {number}") not in taken)
 
 
+def _mapping_name(saved: SavedMapping) -> str:
+    return hashlib.sha256(repr(sorted(map(name_key, saved.headers))).encode()).hexdigest()
+
+
 class Workspace:
     """What is stored in a folder: by default `ROADLENS_WORKSPACE`, or else the user's own data folder.
 
@@ -67,6 +72,10 @@ class Workspace:
             lambda table: {"table.parquet": table},
             lambda _, members: frame_in(members, "table.parquet"),
         )
+        self.scenarios = self._spec_shelf(phrase("scenario"), Scenarios)
+        """By the name of their model."""
+        self.earlier = replace(self.datasets, folder=root / "earlier")
+        """Each dataset as it was before its last change."""
         self.jobs: dict[Kind, Jobs] = {
             "training": Jobs(root, "training"),
             "comparison": Jobs(root, "comparison"),
@@ -92,38 +101,48 @@ class Workspace:
 
     def import_draft(self, draft: Draft, name: str, *, replace: bool = False) -> Dataset:
         """Build and store a dataset, and remember what the analyst chose for the next file like it."""
-        name = self._own(name)
+        name = self.own_name(name)
         if not replace:
             self.datasets.require_free(name)
         dataset = draft.build(name)
+        if replace and name in self.datasets:
+            self.datasets.copy(name, self.earlier)
         self.datasets.save(name, dataset, replace=replace)
         if draft.mapping.model_fields_set:
-            headers = hashlib.sha256(repr(sorted(map(name_key, draft.headers))).encode()).hexdigest()
             saved = SavedMapping(headers=tuple(draft.headers), mapping=draft.mapping, profile=draft.profile.id)
-            self.profiles.save(headers, saved, replace=True)
+            self.profiles.save(_mapping_name(saved), saved, replace=True)
         return dataset
 
     def saved_mappings(self) -> list[SavedMapping]:
         return [self.profiles.load(name) for name in self.profiles.names()]
 
-    def add_to(self, name: str, contents: Contents, **spellings: str) -> Dataset:
-        """`spellings` are `date_order` and `decimal`, for files that do not settle them."""
+    def forget_choices(self, contents: Contents) -> None:
+        """Drop every saved choice that would apply to some files."""
+        while saved := best_match(contents.tables, self.saved_mappings())[1]:
+            self.profiles.delete(_mapping_name(saved))
 
-        def added(dataset: Dataset) -> Dataset:
-            about = dataset.about.but(profile=dataset.about.profile.but(**spellings))
-            return add_files(replace(dataset, about=about), contents)
+    def change(self, name: str, how: Callable[[Dataset], Dataset], *, seen: Dataset | None = None) -> Dataset:
+        """Store what `how` makes of a dataset, so that it can be undone. `seen` is what she was shown."""
 
-        return self.datasets.update(self._own(name), added)
+        def changed(dataset: Dataset) -> Dataset:
+            if seen is not None and dataset.about != seen.about:
+                raise WorkspaceError(
+                    t"“{name}” has changed meanwhile. Check what would happen now, and try again."
+                )
+            new = how(dataset)
+            self.datasets.copy(name, self.earlier)
+            return new
 
-    def set_exposure(self, name: str, sources: Sequence[Source]) -> pd.DataFrame:
-        table = read_exposure(self.dataset(name), sources)
-        self.exposures.save(name, table, replace=True)
-        return table
+        return self.datasets.update(self.own_name(name), changed)
 
-    def delete_dataset(self, name: str) -> None:
-        self.datasets.delete(self._own(name))
-        if name in self.exposures:
-            self.exposures.delete(name)
+    def undo(self, name: str) -> Dataset:
+        """Go back to a dataset as it was before files were added, or it or its boundaries were replaced."""
+        with self.datasets.locked(name):
+            if self.own_name(name) not in self.earlier:
+                raise WorkspaceError(t"“{name}” has no change to undo.")
+            self.earlier.copy(name, self.datasets)
+            self.earlier.delete(name)
+        return self.dataset(name)
 
     def cards(self) -> dict[str, Card]:
         """Of every model that can be opened, newest first."""
@@ -156,36 +175,11 @@ class Workspace:
             return dataset.districts
         return None
 
-    def rename_model(self, name: str, new: str) -> None:
-        def repointed(report: Report) -> Report:
-            for item in report.items:
-                if item.request and item.request.model == name:
-                    report = report.changed(item.key, request=item.request.but(model=clean_name(new)))
-            return report
-
-        self.models.rename(name, new)
-        for report in self._reports_using("model", name):
-            self.reports.update(report, repointed)
-
-    def dependents(self, kind: str, name: str) -> list[str]:
-        """What refers to a dataset, model or comparison, in words."""
-        found = [t"the report “{report}”" for report in self._reports_using(kind, name)]
-        if kind == "dataset":
-            found += [t"the model “{model}”" for model, card in self.cards().items() if card.dataset == name]
-            found += [
-                t"the comparison “{job.name}”" for job in self.jobs["comparison"].all() if job.dataset == name
-            ]
-        return list(map(say, found))
-
-    def delete(self, kind: str, name: str) -> None:
-        removers = {"dataset": self.delete_dataset, "model": self.models.delete, "report": self.reports.delete}
-        removers.get(kind, self.jobs["comparison"].delete)(name)
-
     def latest_comparison(self, dataset: Dataset) -> str | None:
         """The newest finished one on exactly these records."""
         jobs = self.jobs["comparison"]
         same = (job for job in jobs.all() if job.digest == dataset.about.digest)
-        alike = (job for job in same if dataset.with_ids(job.plan.recipe.selection) == dataset.selection)
+        alike = (job for job in same if dataset.settled(job.plan.recipe.selection) == dataset.selection)
         return next((job.name for job in alike if jobs.status(job.name).state == "done"), None)
 
     def exhibit(self, dataset: str, request: Request) -> Exhibit:
@@ -206,8 +200,19 @@ class Workspace:
         own = [name for name in names if self.reports.load(name).dataset == dataset]
         name = min(own, key=lambda each: each != preferred, default="") or free_name(t"Report", names)
         blank = Report(title=say(TITLE), dataset=dataset)
+        request = request.but(parameters=request.parameters | self.exhibit(dataset, request).subject)
         self.reports.update(name, lambda report: report.added(Item(request=request)), default=blank)
         return name
+
+    def rerun(self, name: str, records: Dataset) -> str:
+        """Store a copy of a report on other records, and give its name, which says which they are."""
+        report, stem = self.reports.load(name), re.sub(r" \(.*\)( \d+)?$", "", name)[:30]
+        chosen = records.selection.describe(records.glossary)
+        scope = chosen if records.name == report.dataset else f"{records.name}; {chosen}"
+        new, taken = f"{stem} ({textwrap.shorten(scope, 36, placeholder='…')})", self.reports.names()
+        new = free_name(new, [*taken, f"{new} 1"]) if new in taken else new
+        self.reports.save(new, report.repointed(records.name).rerun(records.selection))
+        return new
 
     def models_for(self, dataset: Dataset) -> dict[str, Card]:
         """The models trained on a dataset, then those from elsewhere that find most of their fields in it."""
@@ -219,14 +224,6 @@ class Workspace:
         return compose(
             report, self.dataset(report.dataset), lambda request: self.exhibit(report.dataset, request)
         )
-
-    def _reports_using(self, kind: str, name: str) -> list[str]:
-        def uses(report: Report) -> bool:
-            if kind == "dataset":
-                return report.dataset == name
-            return any(getattr(item.request, kind, None) == name for item in report.items)
-
-        return [each for each in self.reports.names() if uses(self.reports.load(each))]
 
     def _sample(self, name: str) -> Dataset:
         """Built on first use and kept, as opening is ten times quicker."""
@@ -242,7 +239,8 @@ class Workspace:
             self._samples.save(edition, dataset, replace=True)
         return dataset
 
-    def _own(self, name: str) -> str:
+    def own_name(self, name: str) -> str:
+        """A dataset's name, unless it is a sample's."""
         if clean_name(name) in SAMPLES:
             raise WorkspaceError(t"“{name}” comes with Roadlens and cannot be changed. Choose another name.")
         return clean_name(name)

@@ -14,7 +14,17 @@ from core.modelling.studies import STUDIES
 from core.workspace import running
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import delete_button, labels_of, open_tab, pick, pick_some, pills, row
+from dashboard.widgets.controls import (
+    delete_button,
+    kept,
+    labels_of,
+    open_tab,
+    pick,
+    pick_any,
+    pick_some,
+    pills,
+    row,
+)
 from dashboard.widgets.performance import performance
 from dashboard.widgets.recipes import what_to_predict
 from dashboard.widgets.text import button, explained, heading, plain, write
@@ -23,6 +33,15 @@ records, workspace = session.records(), session.workspace()
 stored = workspace.jobs["comparison"]
 names = [job.name for job in stored.all() if job.dataset == records.name]
 heading(t"Compare", t"Which balancing strategy and learner find the severe crashes?")
+
+
+def start(plan: Plan) -> None:
+    """Run a plan in the background, and show it."""
+    job = running.new_comparison(workspace, records.whole, plan, scheduler=os.environ.get("ROADLENS_SCHEDULER"))
+    stored.start(job.name)
+    session.choose_next("comparison", job.name)
+    st.rerun()
+
 
 with (
     st.expander(
@@ -56,19 +75,14 @@ with (
     sweeps = {"alphas": alphas, "ratios": ratios, "selectors": selectors, "keeps": keeps}
     plan = Plan().but(recipe=recipe, learners=learners, strategies=strategies, **sweeps)
     if button(t"Run {plan.arms():arm}", "play_arrow", type="primary"):
-        job = running.new_comparison(
-            workspace, records.whole, plan, scheduler=os.environ.get("ROADLENS_SCHEDULER")
-        )
-        stored.start(job.name)
-        session.choose_next("comparison", job.name)
-        st.rerun()
+        start(plan)
 
 if not names:
     st.stop()
 with row():
     session.take_choice("comparison")
-    name = st.selectbox(say(t"Comparison"), names, key="comparison", width=220)
-    metric = pick(t"Score", {key: label for key, (label, _) in METRICS.items()}, width=200)
+    name = st.selectbox(say(t"Comparison"), names, width=220, **kept("comparison"))
+    metric = pick(t"Score", {key: label for key, (label, _) in METRICS.items()}, width=200, **kept("score"))
     delete_button("comparison", name)
 busy, comparison = jobs.watch("comparison", name), stored.comparison(name)
 if not any(arm.outcome for arm in comparison.arms):
@@ -76,14 +90,18 @@ if not any(arm.outcome for arm in comparison.arms):
 
 if not busy:
     st.success(plain(comparison.recommendation()), icon=":material/recommend:")
-    if not jobs.watch_training() and button(t"Keep this model", "bookmark_add", type="primary"):
-        jobs.start_training(comparison.best()[0])
-    if kept := [
-        model
-        for model, card in workspace.models_for(records).items()
-        if card.recipe.model_dump() == comparison.best()[0].model_dump()
-    ]:
-        st.caption(plain(t"It is on the Models page as “{kept[0]}”."))
+    best, cards = (comparison.digest, comparison.best()[0].model_dump()), workspace.cards()
+    if model := next(
+        (name for name, card in cards.items() if (card.digest, card.recipe.model_dump()) == best), None
+    ):
+        st.caption(plain(t"It is on the Models page as “{model}”."))
+    elif not jobs.watch_training():
+        with explained():
+            recipe = running.best_recipe(comparison, records)
+            if button(t"Keep this model", "bookmark_add", type="primary"):
+                jobs.start_training(recipe)
+        if comparison.digest != records.about.digest and button(t"Run it again", "replay", type="primary"):
+            start(comparison.plan)
 
 tab = open_tab(
     "compare",
@@ -99,17 +117,21 @@ if tab == "all":
     show("comparison-table", comparison=name)
 elif tab == "one":
     arms = {key: comparison.plan.label(each) for key, (each, _) in comparison.by_id().items()}
-    performance(comparison=name, arm=pick(t"Arm", arms, comparison.plan.arm_id(comparison.best()[0])))
+    arm = pick_any(t"Arm", arms, t"The recommended one", **kept("arm"))
+    performance(comparison=name, arm=arm or comparison.plan.arm_id(comparison.best()[0]))
 elif tab == "time":
     show("training-time", comparison=name)
 else:
     write(t"Some studies balance the records before splitting them. See what that would claim on yours.")
     with row():
         learner = pick(
-            t"With", {key: LEARNERS[key].label for key in ("knn", "forest", "xgboost", "tree")}, width=220
+            t"With",
+            {key: LEARNERS[key].label for key in ("knn", "forest", "xgboost", "tree")},
+            width=220,
+            **kept("with"),
         )
         kinds = ("smote-enn", "smote", "oversample", "adasyn")
-        balance = pick(t"After", {key: STRATEGIES[key].label for key in kinds}, width=220)
+        balance = pick(t"After", {key: STRATEGIES[key].label for key in kinds}, width=220, **kept("after"))
         wanted = st.toggle(say(t"Work it out"))
     if wanted:
         show("leakage", learner=learner, balance=balance)

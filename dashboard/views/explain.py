@@ -7,7 +7,7 @@ from core.explain.shapley import outcomes_of
 from core.language import say
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import by_label, labels_of, open_tab, pick, pick_any, row, split_settings
+from dashboard.widgets.controls import by_label, kept, labels_of, open_tab, pick, pick_any, row, split_settings
 from dashboard.widgets.text import heading, inform
 
 records = session.records()
@@ -17,7 +17,7 @@ names = jobs.models_or_stop()
 with row():
     name = jobs.choose_model(names)
     model = session.workspace().models.load(name)
-    outcome = pick(t"Outcome", labels_of(outcomes_of(model)), width=170)
+    outcome = pick(t"Outcome", labels_of(outcomes_of(model)), width=170, **kept("outcome"))
     split = split_settings(model.records(records))
 asked = {"model": name, "outcome": outcome, **split}
 
@@ -36,9 +36,14 @@ elif tab == "differ":
 elif tab == "field":
     with row():
         fields = by_label(model.fields, model.glossary.label)
-        field = pick_any(t"Field", fields, t"The one that weighs most", width=300)
-        colour = pick_any(t"Colour by", fields, t"Nothing", width=300)
+        field = pick_any(t"Field", fields, t"The one that weighs most", width=300, **kept("factor"))
+        colour = pick_any(t"Colour by", fields, t"Nothing", width=300, **kept("colour"))
     show("dependence", field=field, colour=colour, **asked)
 else:
     cases = case.starting_points(model, records)
-    show("waterfall", model=name, outcome=outcome, case=cases[st.selectbox(say(t"Crash"), cases, width=360)])
+    show(
+        "waterfall",
+        model=name,
+        outcome=outcome,
+        case=cases[st.selectbox(say(t"Crash"), cases, width=360, **kept("crash"))],
+    )

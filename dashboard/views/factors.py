@@ -8,7 +8,7 @@ from core.language import say
 from core.records.dataset import UNITS, per_unit, units_of
 from dashboard.widgets import session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import by_label, labels_of, open_tab, pick, pick_any, row, split_settings
+from dashboard.widgets.controls import by_label, kept, labels_of, open_tab, pick, pick_any, row, split_settings
 from dashboard.widgets.text import heading, plain
 
 records = session.records()
@@ -19,9 +19,9 @@ heading(
 require_levels(records)
 
 with row():
-    unit = pick(t"For each", {unit: UNITS[unit] for unit in units_of(records)}, width=150)
+    unit = pick(t"For each", {unit: UNITS[unit] for unit in units_of(records)}, width=150, **kept("unit"))
     records = per_unit(records, unit)
-    outcome = pick(t"Outcome", labels_of(records.scale.outcomes()), width=170)
+    outcome = pick(t"Outcome", labels_of(records.scale.outcomes()), width=170, **kept("outcome"))
     split = split_settings(records)
 
 tab = open_tab(
@@ -33,14 +33,20 @@ tab = open_tab(
     overlap=t"Overlap between fields",
 )
 if tab == "shares":
-    field = pick_any(t"Field", by_label(records.fields, records.label), t"The most telling", width=320)
+    field = pick_any(
+        t"Field", by_label(records.fields, records.label), t"The most telling", width=320, **kept("factor")
+    )
     show("severe-share", field=field, outcome=outcome, unit=unit, **split)
 elif tab == "odds":
     show("odds-ratios", outcome=outcome, unit=unit, **split)
 else:
     groups = two_groups(records, **split)
     names = {each: plain(groups.labels[each]) for each in groups if each not in (EVERYTHING, OTHERS)}
-    group = st.segmented_control(say(t"Within"), names, format_func=names.__getitem__) if names else None
+    group = (
+        st.segmented_control(say(t"Within"), names, format_func=names.__getitem__, **kept("within"))
+        if names
+        else None
+    )
     within = {"split": split["split"], "pair": (group,), "unit": unit} if group else {"unit": unit}
     if tab == "rules":
         show("rules", outcome=outcome, **within)

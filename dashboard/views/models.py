@@ -11,7 +11,7 @@ from core.modelling.recipe import Recipe
 from core.workspace.formats import MODEL_SUFFIX, model_file
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import delete_button, labels_of, open_tab, pick, row
+from dashboard.widgets.controls import delete_button, kept, labels_of, open_tab, pick, rename_button, row
 from dashboard.widgets.export import download
 from dashboard.widgets.performance import performance
 from dashboard.widgets.recipes import what_to_predict
@@ -23,8 +23,8 @@ heading(t"Models", t"Train a severity model on the selected records, or load one
 with st.container(border=True):
     with row():
         name = st.text_input(say(t"Name"), jobs.next_model_name(), max_chars=80)
-        learner = pick(t"Learner", labels_of(LEARNERS))
-        balance = pick(t"Balancing", labels_of(STRATEGIES), "threshold")
+        learner = pick(t"Learner", labels_of(LEARNERS), **kept("learner"))
+        balance = pick(t"Balancing", labels_of(STRATEGIES), "threshold", **kept("balance"))
         go = button(t"Train", "model_training", type="primary")
         with st.popover(say(t"Load"), icon=":material/upload:"), explained():
             upload = st.file_uploader(say(t"A model file"), [MODEL_SUFFIX])
@@ -59,12 +59,7 @@ if names := list(dict.fromkeys([*fitting, *workspace.models.names()])):
         inform(t"No model here fits this dataset yet. Train one above.")
     with row():
         chosen = jobs.choose_model(names)
-        with st.popover(say(t"Rename"), icon=":material/edit:"), explained():
-            new = st.text_input(say(t"New name"), chosen, max_chars=80)
-            if button(t"Rename it", disabled=new == chosen):
-                workspace.rename_model(chosen, new)
-                session.choose_next("model", " ".join(new.split()))
-                st.rerun()
+        rename_button("model", chosen)
         delete_button("model", chosen)
         model = workspace.models.load(chosen)
         if LEARNERS[model.card.recipe.learner].holds_records:

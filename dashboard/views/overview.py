@@ -10,7 +10,7 @@ from core.language import figure, say
 from core.records.ids import HOUR, MONTH, SEVERITY, WEEKDAY
 from dashboard.widgets import session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import open_tab, pick, row
+from dashboard.widgets.controls import kept, open_tab, pick, row
 from dashboard.widgets.text import heading, plain
 
 records = session.records()
@@ -30,8 +30,11 @@ tab = open_tab("overview", trend=t"Trend", times=t"Time of day and year", crosse
 with row():
     if tab == "crossed":
         fields = {field: records.label(field) for field in (*records.fields, SEVERITY)}
-        rows, columns = pick(t"Rows", fields, "light"), pick(t"Columns", fields, SEVERITY)
-    count = pick(t"Count", measures_of(records, COUNTS), key="count", persist_state="session", width=280)
+        rows, columns = (
+            pick(t"Rows", fields, "light", **kept("rows")),
+            pick(t"Columns", fields, SEVERITY, **kept("columns")),
+        )
+    count = pick(t"Count", measures_of(records, COUNTS), width=280, **kept("count"))
 if tab == "trend":
     show("trend", count=count)
     show("change")

@@ -12,7 +12,7 @@ from core.reports.exports import DOCUMENT_FORMATS, export_document
 from core.workspace.workspace import free_name
 from dashboard.widgets import session
 from dashboard.widgets.cards import body
-from dashboard.widgets.controls import by_label, delete_button, pick, row
+from dashboard.widgets.controls import by_label, delete_button, kept, pick, rename_button, row
 from dashboard.widgets.export import download
 from dashboard.widgets.text import button, explained, heading, plain
 
@@ -35,7 +35,7 @@ def create(stem: Text, report: Report) -> None:
 with row():
     if names:
         session.take_choice("report")
-        name = pick(t"Report", by_label(names, str), names[0], key="report", persist_state="session", width=240)
+        name = pick(t"Report", by_label(names, str), names[0], width=250, **kept("report"))
     if button(
         t"Make the standard report",
         "article",
@@ -53,9 +53,8 @@ with row():
     if not names:
         st.caption(say(t"Or press “Pin to report” under any chart."))
         st.stop()
+    rename_button("report", name)
     delete_button("report", name)
-
-report = workspace.reports.load(name)
 
 
 def edit(change: Callable[[Report], Report]) -> None:
@@ -64,33 +63,40 @@ def edit(change: Callable[[Report], Report]) -> None:
         workspace.reports.update(name, change)
 
 
-def text(
-    label: str,
-    item: Item | None,
-    setting: str,
-    widget: Callable[..., object] = st.text_input,
-    **settings: object,
-) -> None:
-    """A box that saves one setting of the report, or of an item, when it is left."""
-    value = getattr(item or report, setting)
-    key = f"{name} {item and item.key} {setting} {value}"
+def box(item: Item | None, setting: str) -> str:
+    """The key of the control for one setting of the report, or of an item."""
+    return f"{name} {item and item.key} {setting}"
 
-    def save() -> None:
-        change = {setting: st.session_state[key]}
-        edit(lambda now: now.changed(item.key, **change) if item else now.but(**change))
 
-    widget(label, value, key=key, on_change=save, **settings)
+def save_edits(report: Report) -> Report:
+    """Store what she has typed, before anything is made from it. A callback is lost if its run is cut short."""
+    shown = st.session_state.setdefault("shown", {})
+    for item in (None, *report.items):
+        for setting in ("heading", "text", "title", "with_table") if item else ("title",):
+            key, value = box(item, setting), getattr(item or report, setting)
+            if key in st.session_state and st.session_state[key] != shown.get(key, value):
+                change = {setting: (value := st.session_state[key])}
+                edit(partial(Report.changed, key=item.key, **change) if item else partial(Report.but, **change))
+            # Setting a box that has not changed would wipe what she is typing in it.
+            if st.session_state.get(key) != value:
+                st.session_state[key] = value
+            shown[key] = value
+    return workspace.reports.load(name)
+
+
+report = save_edits(workspace.reports.load(name))
 
 
 with st.container(border=True):
-    text(say(t"Title"), None, "title")
+    st.text_input(say(t"Title"), key=box(None, "title"))
     with row():
         for kind, format_name in DOCUMENT_FORMATS.items():
             contents = partial(lambda kind: export_document(workspace.document(report), kind), kind)
             download(format_name, f"{name}.{kind}", contents, needs_chrome=kind != "html")
         hint = say(t"A copy of this report, on the dataset and the filters now chosen in the sidebar.")
         if button(t"Run on the current selection", "replay", help=hint, disabled=records is None):
-            create(name, report.rerun(records.name, records.selection))
+            session.choose_next("report", workspace.rerun(name, records))
+            st.rerun()
     speed = t"Word and the figure pack take a few seconds." if chrome.find_chrome() else chrome.MISSING
     st.caption(plain(t"On the dataset “{report.dataset}”. {speed}"))
 
@@ -101,7 +107,7 @@ for at, item in enumerate(report.items):
         if item.request:
             with explained(), st.spinner(say(t"Working it out")):
                 exhibit = workspace.exhibit(report.dataset, item.request)
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             usual = (
                 exhibit.title if exhibit else item.heading or (t"Left out" if item.request else t"Your text")
             )
@@ -121,12 +127,12 @@ for at, item in enumerate(report.items):
                     type="tertiary",
                     disabled=off,
                 )
-        with st.expander(say(t"Edit the words"), expanded=not item.request):
-            text(say(t"Section heading above it"), item, "heading")
-            text(say(t"Your text"), item, "text", st.text_area)
+        with st.expander(say(t"Edit the words"), expanded=not item.request, key=f"words {item.key}"):
+            st.text_input(say(t"Section heading above it"), key=box(item, "heading"))
+            st.text_area(say(t"Your text"), key=box(item, "text"))
             if exhibit:
-                text(say(t"Chart title"), item, "title", placeholder=exhibit.title)
-                text(say(t"Print its table too"), item, "with_table", st.checkbox)
+                st.text_input(say(t"Chart title"), key=box(item, "title"), placeholder=exhibit.title)
+                st.checkbox(say(t"Print its table too"), key=box(item, "with_table"))
         if exhibit and preview:
             body(exhibit, item.key)
 button(t"Add your own text", "notes", on_click=edit, args=(lambda now: now.added(Item()),))

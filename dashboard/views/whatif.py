@@ -2,18 +2,20 @@
 
 from functools import partial
 from typing import Any
+from zlib import crc32
 
 import streamlit as st
 
 from core.errors import UnsupportedError
 from core.explain import case
+from core.explain.scenarios import EDITED, START, Scenarios
 from core.explain.scoring import score_files
 from core.language import say
 from core.records.ids import CONTEXT, DISTRICT
 from core.reports.tables import to_csv
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import open_tab, pick, pick_any, pick_some, row
+from dashboard.widgets.controls import kept, open_tab, pick, pick_any, pick_some, row
 from dashboard.widgets.export import download
 from dashboard.widgets.text import button, explained, heading, plain, write
 from dashboard.widgets.uploads import once, spellings, uploaded
@@ -35,36 +37,45 @@ places = [DISTRICT] * (DISTRICT in model.fields)
 @explained()
 def one_crash() -> None:
     """Edits on the left, and what they do on the right."""
-    starts = case.starting_points(model, records)
+    stored = workspace.scenarios.load(name) if name in workspace.scenarios else Scenarios()
+    starts = stored.starts(case.starting_points(model, records))
     left, right = st.columns([1, 2.4])
     with left.container(border=True, gap="xsmall"):
-        start = st.selectbox(say(t"Start from"), starts, help=say(t"Or one of the held-out records."))
-        edits = st.session_state.setdefault("edits", {}).setdefault((name, records.name, start), {})
-        before = starts[start]
-        more = st.toggle(say(t"All fields"), help=say(t"The most influential come first."))
+        hint = say(t"Or one of the held-out records.")
+        before = starts[st.selectbox(say(t"Start from"), starts, help=hint, **kept("crash"))]
+        more = st.toggle(say(t"All fields"), help=say(t"The most influential come first."), **kept("all"))
+        # Edits belong to one crash, so their keys do.
+        after, crash, keys = dict(before), crc32(repr(before).encode()), {}
         for field in fields + places if more else fields[:FIRST_FIELDS]:
-            now = edits.get(field, before[field])
             values = {
-                value: worded(field, value) for value in (*case.choices(model, records, field), now, None)
+                each: worded(field, each)
+                for each in (*case.choices(model, records, field), before[field], None)
             }
-            key = f"edit {name} {start} {field} {st.session_state.get('resets', 0)}"
-            edits[field] = pick(model.glossary.label(field), values, now, key=key)
-        after = before | edits
-        if button(t"Undo the edits", "undo", type="tertiary", disabled=after == before):
-            edits.clear()
-            st.session_state["resets"] = st.session_state.get("resets", 0) + 1
-            st.rerun()
+            keys[key := f"{field}-{crash:x}"] = before[field]
+            after[field] = pick(model.glossary.label(field), values, before[field], **kept(key))
+        undo = partial(st.session_state.update, keys)
+        button(t"Undo the edits", "undo", type="tertiary", disabled=after == before, on_click=undo)
+
     with right:
-        kept = st.session_state.setdefault("scenarios", {}).setdefault(name, {})
-        edited = {say(t"With your edits"): after} if after != before else {}
-        show("scenarios", model=name, named={say(t"At the start"): before, **kept, **edited})
+        own = stored.of(before)
+        edited = {} if after in (before, *own.values()) else {say(EDITED): after}
+        show("scenarios", model=name, named={say(START): before, **own, **edited})
+        with st.form("scenario", border=False, clear_on_submit=True), explained():
+            with row():
+                title = st.text_input(
+                    say(t"Name this scenario"), placeholder=say(t"Lit at night"), max_chars=40
+                )
+                keep = st.form_submit_button(say(t"Keep it"), icon=":material/add:")
+            if keep:
+                workspace.scenarios.update(name, lambda now: now.kept(title, before, after), default=stored)
+                st.rerun()
         with row():
-            title = st.text_input(say(t"Name this scenario"), placeholder=say(t"Lit at night"), max_chars=40)
-            button(t"Keep it", "add", disabled=not title, on_click=partial(kept.update, {title: after}))
-            button(t"Forget them", disabled=not kept, on_click=kept.clear)
+            for each in own:
+                forget = partial(workspace.scenarios.update, name, partial(Scenarios.without, name=each))
+                button(t"Forget “{each}”", "close", type="tertiary", on_click=forget)
         if after != before:
             show("what-moved", model=name, before=before, after=after)
-        if swept := pick_any(t"Try every value of one field", labels, t"Choose a field"):
+        if swept := pick_any(t"Try every value of one field", labels, t"Choose a field", **kept("sweep")):
             show("field-sweep", model=name, case=after, field=swept)
 
 
@@ -74,10 +85,11 @@ if tab == "one":
 elif tab == "all":
     usual = case.usual_change(model, records, fields)
     with row():
-        field = pick(t"If the field", labels, usual[0])
+        field = pick(t"If the field", labels, usual[0], **kept("if"))
         values = {value: worded(field, value) for value in case.choices(model, records, field)}
         _, was, becomes = case.usual_change(model, records, [field])
-        old, new = pick_some(t"Where it is", values, was, t"Choose"), pick(t"Were instead", values, becomes)
+        old = pick_some(t"Where it is", values, was, t"Choose", **kept(f"{field}-was"))
+        new = pick(t"Were instead", values, becomes, **kept(f"{field}-becomes"))
     if old and show("all-crashes", model=name, field=field, old=old, new=new) and DISTRICT in records:
         change: dict[str, Any] = {"model": name, "field": field, "old": old, "new": new}
         show("all-crashes", by=DISTRICT, slot=DISTRICT, findings=False, **change)

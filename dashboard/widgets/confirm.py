@@ -7,12 +7,13 @@ import streamlit as st
 
 from core.geography.districts import countries
 from core.language import Text, figure, say, translate
+from core.records.adding import Addition, Columns, new_severities
 from core.records.dataset import Scale
 from core.records.form import Form
 from core.records.guess.counts import scale_from_counts
 from core.records.ids import RURAL, URBAN
-from core.records.profiles import HARMS, ROLES, Harm, Level
-from dashboard.widgets.controls import pick, pick_some
+from core.records.profiles import HARMS, MADE_KEY, ROLES, Harm, Level, Mapping
+from dashboard.widgets.controls import pick, pick_any, pick_some
 from dashboard.widgets.text import inform, plain
 
 _PARTS = {
@@ -48,23 +49,64 @@ def confirm(form: Form) -> bool:
     return settled
 
 
+def confirm_addition(guess: Addition) -> tuple[Mapping, Columns]:
+    """Draw the form for files to be added, and give her answers: where new severities go, and the columns."""
+    form, profile, columns = Form(guess.draft), guess.draft.profile, dict[str, str | None]()
+    roles = {header: translate(ROLES[role]) for role, header in profile.role_columns.items()}
+    asked = {
+        old: roles.get(old, old) for old in (*roles, *guess.lacking) if old in guess.lacking or form.spelt(old)
+    }
+    asked.pop(MADE_KEY, None)
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f"**{plain(t'The columns of “{guess.dataset.name}” in these files')}**")
+        places = [*st.columns(4) for _ in range(0, len(asked), 4)]
+        for (old, label), place in zip(asked.items(), places, strict=False):
+            suggested, unsettled = form.spelt(old), old in guess.unsettled
+            header = _column(form, label, suggested, place, t"Choose" if unsettled else t"None")
+            if header != suggested or (unsettled and place.checkbox(plain(t"There is no “{old}”"))):
+                columns[old] = header
+        names = {level.id: translate(level.label) for level in profile.levels} | {
+            "": say(t"Leave these rows out")
+        }
+        values = new_severities(profile, list(guess.draft.tables.values()))[: len(HARMS)]
+        picked = {
+            value: pick_any(t"“{value}” is new. It counts as", names, t"Choose", width=320) for value in values
+        }
+    if None in picked.values():
+        return Mapping(), columns
+    levels = [Level(label=level, values=(value,)) for value, level in picked.items() if level]
+    return Mapping().but(
+        levels=levels, ignored=[value for value, level in picked.items() if not level]
+    ), columns
+
+
 def _role(form: Form, role: str, place: Any, none: Text = t"None") -> str | None:
-    suggested, headers = form.suggested(role), form.draft.headers
-    header = place.selectbox(
-        translate(ROLES[role]), headers, headers.index(suggested) if suggested else None, placeholder=say(none)
-    )
-    place.caption(plain(" · ".join(form.samples(header))) or "&nbsp;")
-    return form.answer(role, header, suggested)
+    suggested = form.suggested(role)
+    return form.answer(role, _column(form, translate(ROLES[role]), suggested, place, none), suggested)
+
+
+def _column(form: Form, label: str, suggested: str | None, place: Any, none: Text) -> str | None:
+    with place:
+        header = pick(label, {"": none, **{each: each for each in form.draft.headers}}, suggested) or None
+        st.caption(plain(" · ".join(form.samples(header))) or "&nbsp;")
+    return header
 
 
 def _severity(form: Form) -> bool:
     left, right = st.columns(2)
-    header = _role(form, "severity", left, t"None: use casualty counts")
+    header = _role(form, "severity", left, t"None: use casualty counts" if form.counted[1] else t"None")
+    if not (header or form.counted[1]):
+        lacking = (
+            t"No column seems to say how badly anyone was hurt, and Roadlens needs that. Choose the column, or "
+            t"upload the table of casualties with this one."
+        )
+        inform(lacking, "help")
+        if not (form.count_columns() and st.toggle(say(t"Some of these columns count casualties"))):
+            return False
     levels = _from_values(form, header) if header else _from_counts(form)
     if not levels or (len(levels) < 2 and levels != form.levels(header)):
-        inform(
-            t"Say what the values mean, for at least two levels. The order of codes is never guessed.", "help"
-        )
+        values = t"Say what the values mean, for at least two levels. The order of codes is never guessed."
+        inform(values if header else t"Say which columns count the people hurt or killed.", "help")
         return False
     form.answer("levels", levels, form.profile.levels)
     if len(levels) > 2:

@@ -5,12 +5,18 @@ from typing import Any
 
 import streamlit as st
 
-from core.analysis.groups import splits_of, values_of
+from core.analysis.groups import splits_of, two_groups, values_of
 from core.language import Text, say
 from core.records.dataset import Dataset
 from core.records.ids import CONTEXT
+from core.workspace import naming
 from dashboard.widgets import session
 from dashboard.widgets.text import button, explained, plain
+
+
+def kept(key: str) -> dict[str, Any]:
+    """Settings by which a control keeps its value through tabs, pages and reloads."""
+    return {"key": key, "bind": "query-params", "persist_state": "session"}
 
 
 def pick[K](label: Text, options: Mapping[K, Text], default: K | None = None, **settings: Any) -> K:
@@ -66,15 +72,33 @@ def open_tab(key: str, **labels: Text) -> str:
 
 def split_settings(dataset: Dataset) -> dict[str, Any]:
     """`split` and `pair`: which two groups stand side by side."""
-    split = pick(t"Side by side", {"": t"No split", **splits_of(dataset)}, CONTEXT, width=200) or None
+    splits: dict[str, Text] = {"": t"No split", **splits_of(dataset)}
+    split = pick(t"Side by side", splits, CONTEXT, width=200, **kept("split")) or None
     values = values_of(dataset, split).labels if split else {}
-    hint = t"With one value, the other side is everything else."
     if len(values) <= 2:
         return {"split": split, "pair": ()}
-    pair = pick_some(
-        t"Which two", values, None, t"The two commonest", max_selections=2, help=say(hint), width=300
-    )
-    return {"split": split, "pair": tuple(pair)}
+    look = {
+        "max_selections": 2,
+        "help": say(t"With one value, the other side is everything else."),
+        "width": 300,
+    }
+    pair = pick_some(t"Which two", values, None, t"The two commonest", **look, **kept("pair"))
+    # Named, so that a pinned chart stays about these two.
+    return {"split": split, "pair": tuple(pair or two_groups(dataset, split))}
+
+
+def rename_button(kind: str, name: str) -> None:
+    """The control called `kind` then shows it under its new name."""
+    if button(t"Rename", "edit", key=f"rename {kind}"):
+        st.dialog(say(t"Rename"))(_rename)(kind, name)
+
+
+def _rename(kind: str, name: str) -> None:
+    with st.form(f"rename {kind} {name}", border=False), explained():
+        new = st.text_input(say(t"New name"), name, max_chars=80)
+        if st.form_submit_button(say(t"Rename it"), type="primary"):
+            session.choose_next(kind, naming.rename(session.workspace(), kind, name, new))
+            st.rerun()
 
 
 def delete_button(kind: str, name: str, then: Callable[[], None] = lambda: None) -> None:
@@ -85,10 +109,10 @@ def delete_button(kind: str, name: str, then: Callable[[], None] = lambda: None)
 
 def _confirm(kind: str, name: str, then: Callable[[], None]) -> None:
     with explained():
-        dependents = session.workspace().dependents(kind, name)
+        dependents = naming.dependents(session.workspace(), kind, name)
         used = t"It is used by {dependents:and 20}." if dependents else t"Nothing else uses it."
         st.markdown(plain(t"The {kind:phrase} “{name}” cannot be brought back. {used}"))
         if button(t"Delete the {kind}", type="primary"):
-            session.workspace().delete(kind, name)
+            naming.delete(session.workspace(), kind, name)
             then()
             st.rerun()

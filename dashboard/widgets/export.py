@@ -1,14 +1,11 @@
 """The one export control."""
 
-import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from queue import Empty, SimpleQueue
+from uuid import uuid4
 
 import streamlit as st
 
-from core.errors import InputError
 from core.exhibits.exhibit import Exhibit
 from core.language import Text, say
 from core.records.dataset import Dataset
@@ -16,18 +13,23 @@ from core.reports import chrome
 from core.reports.exports import export_exhibit
 from core.reports.figures import SIZES, standalone
 from core.reports.pages import figure_page
-from dashboard.widgets.text import explained, plain
+from dashboard.widgets.text import button, explained, plain
 
 _FILES = {"pdf": t"PDF", "html": t"Interactive HTML", "csv": t"CSV", "xlsx": t"Excel"}
 _LAYERS = {"gpkg": t"GeoPackage", "geojson": t"GeoJSON"}
-_SECONDS_TO_BEGIN = 3
-_SECONDS_TO_FETCH = 1
+_PRESS = """<style>.st-key-KEY { display: none }</style><script>
+(function press(tries) {
+    const button = document.querySelector(".st-key-KEY button");
+    if (window.pressed == "KEY") return;
+    if (button) { window.pressed = "KEY"; button.click(); } else if (tries) setTimeout(press, 50, tries - 1);
+})(200)
+</script>"""
 
 
 @explained()
 def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
     """Every format of an exhibit, above a preview."""
-    layers = _LAYERS if exhibit.map and not exhibit.map.heat else {}
+    layers = _LAYERS if exhibit.zones is not None else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sizes = {key: say(each.label) for key, each in SIZES.items()}
         size = st.segmented_control(
@@ -43,36 +45,19 @@ def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
 
 
 def download(label: Text, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:
-    """A button that makes its file when pressed."""
-    # A fragment would take all the room in a row.
-    with st.container(width="content"):
-        _download(say(label), file_name, contents, lacking=needs_chrome and not chrome.find_chrome())
+    """A button that makes its file in the run that its click starts, and so from all that she has typed.
 
-
-@st.fragment
-@explained()
-def _download(label: str, file_name: str, contents: Callable[[], bytes], *, lacking: bool) -> None:
-    """The file is made when the button is pressed, in a thread that cannot draw. So we wait to hear from it."""
-    attempts: SimpleQueue[Future[None]] = st.session_state.setdefault(f"making {file_name}", SimpleQueue())
-
-    def make() -> bytes:
-        attempts.put(attempt := Future[None]())
-        try:
-            return contents()
-        except Exception as error:
-            attempt.set_exception(error)
-            raise
-        finally:
-            if not attempt.done():
-                attempt.set_result(None)
-
-    if st.download_button(label, make, file_name, icon=":material/download:", disabled=lacking):
-        try:
-            attempt = attempts.get(timeout=_SECONDS_TO_BEGIN)
-        except Empty:
-            raise InputError(
-                t"The page changed just as you asked for the file. Press the button again."
-            ) from None
-        attempt.result()
-        # Streamlit drops the file when two more runs have ended, and clicks made meanwhile are waiting to run.
-        time.sleep(_SECONDS_TO_FETCH)
+    Streamlit's own would send what was on the page before that run. So one is added afterwards, and pressed.
+    """
+    with st.container(width="content", gap=None):
+        if button(
+            label, "download", key=f"make {file_name}", disabled=needs_chrome and not chrome.find_chrome()
+        ):
+            st.session_state["downloading"] = file_name
+        # Remembered, in case another click cuts this run short.
+        if st.session_state.get("downloading") == file_name:
+            with explained(), st.spinner(say(t"Making the file")):
+                data, key = contents(), f"file-{uuid4().hex}"
+                st.download_button(say(label), data, file_name, key=key, on_click="ignore")
+                st.html(_PRESS.replace("KEY", key), unsafe_allow_javascript=True)
+            del st.session_state["downloading"]

@@ -28,12 +28,12 @@ _BOUND: dict[str, Any] = {"bind": "query-params"}
 def choose(workspace: Workspace) -> bool:
     """Draw the sidebar, and say whether it selects any records."""
     names, before = workspace.dataset_names(), st.session_state.get("records")
+    wanted = st.query_params.get("dataset") if before is None else before.name
     if session.take_choice("dataset"):
         _clear()
-    elif before is not None and before.name not in names:
-        st.warning(
-            plain(t"“{before.name}” has been deleted, so another dataset is shown."), icon=":material/delete:"
-        )
+    elif wanted and wanted not in names:
+        gone = t"“{wanted}” has been deleted or renamed, so “{names[0]}” is shown in its place."
+        st.warning(plain(gone), icon=":material/delete:")
         _clear()
     name = st.sidebar.selectbox(say(t"Dataset"), names, key="dataset", on_change=_clear, **_BOUND)
     st.session_state["records"] = None

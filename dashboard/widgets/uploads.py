@@ -11,6 +11,7 @@ from dashboard.widgets.controls import pick
 _SPELLINGS = {
     "date_order": (t"A date like 01/02", {"day-first": t"1 February", "month-first": t"January 2"}),
     "decimal": (t"A number like 1.234", {".": t"A decimal", ",": t"Over a thousand"}),
+    "weekday_one": (t"Weekday number 1", {"sunday": t"Sunday", "monday": t"Monday", "tuesday": t"Tuesday"}),
 }
 
 

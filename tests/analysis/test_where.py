@@ -74,7 +74,7 @@ def test_rates_per_head_road_km_and_vehicle_km(sample):
         "Département;Population;Road km;Vehicle km "
         "(millions)\nPARIS;2.165.000;1600;6000\nlozere;76.600;5000;900\n"
     )
-    dataset = replace(sample, exposure=read_exposure(sample, [Upload("e.csv", text.encode())]))
+    dataset = replace(sample, exposure=read_exposure(sample, [Upload("e.csv", text.encode())])[0])
     rates = [
         districts.measure(dataset, per=per).table["value"] for per in ("population", "road-km", "vehicle-km")
     ]

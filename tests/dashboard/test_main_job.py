@@ -1,8 +1,12 @@
 import io
 import re
+import zipfile
 
 import pandas as pd
+import pypdf
 from playwright.sync_api import expect
+
+from core.exhibits.catalogue import Request
 
 
 def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path):
@@ -41,12 +45,23 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
 
     analyst.go("Explain")
     analyst.sees("weighs most on urban roads")
-    expect(analyst.card("importance").get_by_text(re.compile(r"(Urban|Rural) \(n = "))).to_have_count(2)
+    expect(analyst.card("importance").get_by_text(re.compile(r"^(Urban|Rural)\(n = "))).to_have_count(2)
 
     analyst.go("What-if")
     analyst.choose("Crash type", "Head-on collision")
     analyst.sees("The chance of severe goes from")
-    analyst.sees("Crash type moves it most")
+    analyst.sees("points on rural roads")
+    page.get_by_label("Name this scenario").fill("Head-on")
+    analyst.press("Keep it")
+    analyst.sees("Forget “Head-on”")
+    page.reload()
+    analyst.sees("Forget “Head-on”")
+    page.get_by_label("Name this scenario").fill("Head-on")
+    analyst.press("Keep it")
+    analyst.sees("already a scenario called")
+    analyst.choose("Start from", "1. ")
+    expect(page.get_by_text("Forget “Head-on”")).to_have_count(0)
+    analyst.choose("Start from", "A typical")
 
     analyst.press("Export", analyst.card("scenarios"))
     preview = page.get_by_role("dialog").frame_locator("iframe")
@@ -55,7 +70,7 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
     assert (png[:4], int.from_bytes(png[16:20])) == (b"\x89PNG", 2160)
     assert b"Source: mine" in analyst.download(preview.get_by_role("button", name="Save SVG"))
     table = pd.read_csv(io.BytesIO(analyst.download(page.get_by_role("button", name="CSV"))))
-    assert table["Scenario"].tolist() == ["At the start", "With your edits"] * 2
+    assert table["Scenario"].tolist() == ["At the start", "Head-on"] * 2
     expect(page.get_by_role("button", name="PDF")).to_be_disabled()
     assert len(workspace.dataset("mine")) == 6000, "another process finds it, as a restarted server would"
 
@@ -63,7 +78,12 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
 def test_filters_survive_navigation_and_reload_and_an_empty_selection_explains_itself(analyst):
     analyst.choose("District", "Paris")
     analyst.go("Map")
+    analyst.choose("Measure", "People killed")
+    analyst.tab("Change")
+    analyst.tab("Districts")
     analyst.page.reload()
+    analyst.sees("people killed per km²")
+    analyst.choose("Measure", "Crashes")
     analyst.sees("10,336 of 106,584 crashes")
     analyst.sees("Paris is highest for crashes per km², at 98.06")
     analyst.choose("Another field", "Weather")
@@ -93,3 +113,27 @@ def test_pin_three_reload_reorder_and_download(analyst):
         "Table 1. Crashes went ",
     ]
     assert "For the &lt;minister&gt;" in report
+
+
+def test_each_format_has_the_text_typed_just_before_its_button_was_pressed(start, visit, workspace):
+    workspace.pin("sample", Request(name="severity"))
+    analyst = visit(start("core.cli", "serve", "--port", "{port}").address)
+    analyst.open("report")
+    analyst.page.get_by_text("Edit the words").click()
+    readers = {
+        "Web page": bytes.decode,
+        "Word": lambda data: zipfile.ZipFile(io.BytesIO(data)).read("word/document.xml").decode(),
+        "PDF": lambda data: pypdf.PdfReader(io.BytesIO(data)).pages[0].extract_text(),
+        "Figures and workbook": lambda data: " ".join(zipfile.ZipFile(io.BytesIO(data)).namelist()),
+    }
+    for at, (label, read) in enumerate(readers.items()):
+        analyst.page.get_by_label("Chart title").fill(f"Zebra{at}")
+        assert f"Zebra{at}" in read(analyst.download(analyst.page.get_by_role("button", name=label))), label
+
+    analyst.choose("District", "Paris")
+    analyst.press("Run on the current selection")
+    analyst.press("Rename")
+    expect(analyst.page.get_by_label("New name")).to_have_value("Report 1 (District: Paris)")
+    analyst.page.get_by_label("New name").fill("Paris")
+    analyst.press("Rename it")
+    assert sorted(workspace.reports.names()) == ["Paris", "Report 1"]

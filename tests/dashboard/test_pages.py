@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from core.geography.districts import bundled
+
 
 def test_factors_explain_and_what_if_find_the_planted_effects(analyst, export):
     analyst.choose("Dataset", "simulated-portugal")
@@ -67,14 +69,21 @@ def test_numeric_severity_is_asked_about_and_a_bad_file_changes_nothing(analyst,
         == pd.read_csv(export)["Severity"].value_counts().tolist()
     )
     analyst.upload("Crash files", tmp_path / "coded.csv")
-    analyst.sees("Recognised from an earlier file")
+    analyst.sees("levels “Slight, Serious and Fatal”")
+    analyst.press("Forget them")
+    analyst.sees("The order of codes is never guessed")
+    analyst.choose("Date", "None")
+    analyst.choose("Severity column", "None")
+    analyst.sees("No column seems to say how badly anyone was hurt")
 
 
 def test_an_ambiguous_date_is_asked_about_and_a_second_file_is_added_once(analyst, export, workspace, tmp_path):
     frame = pd.read_csv(export, parse_dates=["Date"])
     early = frame[frame["Date"].dt.day <= 12]
     early[:1000].to_csv(tmp_path / "first.csv", index=False, date_format="%m/%d/%Y")
-    early[500:].to_csv(tmp_path / "second.csv", index=False, date_format="%m/%d/%Y")
+    early[500:].rename(columns={"Date": "Day"}).to_csv(
+        tmp_path / "second.csv", index=False, date_format="%m/%d/%Y"
+    )
     analyst.go("Data")
     analyst.upload("Crash files", tmp_path / "first.csv")
     analyst.sees("may have the day or the month first")
@@ -82,10 +91,24 @@ def test_an_ambiguous_date_is_asked_about_and_a_second_file_is_added_once(analys
     analyst.press("Import")
     analyst.sees("Receipt for “first”")
     analyst.upload("Crash files", tmp_path / "second.csv")
-    analyst.sees("Recognised from an earlier file")
-    analyst.press("Add to “first”")
+    analyst.page.get_by_text("Add to “first”").click()
+    analyst.sees(f"This adds {len(early) - 1000:,} crashes and replaces 500")
+    analyst.press("Add them")
     analyst.sees("Receipt for “first”")
     assert workspace.dataset("first")["date"].tolist() == early["Date"].tolist()
+
+    analyst.press("Undo")
+    analyst.press("Go back")
+    analyst.sees("1,000 of 1,000 crashes")
+    analyst.press("Rename")
+    analyst.page.get_by_label("New name").fill("second")
+    analyst.press("Rename it")
+    analyst.sees("Receipt for “second”")
+    (tmp_path / "own.geojson").write_text(bundled("PT")[["name", "geometry"]].head(5).to_json())
+    analyst.upload("Your own district boundaries", tmp_path / "own.geojson")
+    analyst.press("Use these boundaries")
+    analyst.sees("In no mapped district")
+    assert len(workspace.dataset("second").districts) == 5
 
 
 def test_levels_from_counts_are_merged_and_the_dead_still_counted(analyst, workspace, tmp_path):
@@ -101,7 +124,7 @@ def test_levels_from_counts_are_merged_and_the_dead_still_counted(analyst, works
     analyst.sees("Receipt for “counts”")
     assert workspace.dataset("counts")["killed"].sum() == 10
     analyst.upload("Crash files", tmp_path / "counts.csv")
-    analyst.sees("Recognised from an earlier file. 49 rows give 49 crashes: 30 Slight and 19 Serious or fatal")
+    analyst.sees("49 rows give 49 crashes: 30 Slight and 19 Serious or fatal")
 
 
 def test_a_dataset_deleted_in_another_tab(analyst, visit, roadlens, export):
@@ -115,6 +138,8 @@ def test_a_dataset_deleted_in_another_tab(analyst, visit, roadlens, export):
     other.press("Delete the dataset")
     analyst.go("Map")
     analyst.sees("“doomed” has been deleted")
+    other.open("?dataset=doomed")
+    other.sees("“doomed” has been deleted")
 
 
 def test_labels_from_a_file_stay_text_on_every_page(analyst, roadlens, hostile_files):

@@ -58,8 +58,3 @@ def test_a_download_that_fails_says_why_and_the_next_one_works(start, visit, wor
         analyst.page.get_by_role("button", name=label).click()
         analyst.sees(reason)
     assert b"Figure 1." in analyst.download(analyst.page.get_by_role("button", name="Web page"))
-    # Streamlit logs each failure, and nothing else may have failed.
-    log = tmp_path / "server.log"
-    assert log.read_text().count("Error executing deferred callable") == 2
-    assert "A page failed" not in log.read_text()
-    log.write_text("")

@@ -65,7 +65,9 @@ def test_what_moved_adds_up_and_rare_combinations_are_flagged(sample, sample_mod
     before = case.typical(sample_model, sample)
     after = before | {"collision-type": "head-on", "speed-limit-km/h": 80.0}
     first, second = case.risk(sample_model, case.as_frame(sample_model, [before, after]))
-    assert case.what_moved(sample_model, before, after).sum() == pytest.approx(second - first)
+    assert case.what_moved(sample_model, sample, before, after)[
+        before["urban-or-rural"]
+    ].sum() == pytest.approx(second - first)
     assert second > first
     assert case.rarity(sample_model, sample, before, after) is None
     assert "No crash on urban roads" in case.rarity(

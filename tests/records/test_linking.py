@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
+from core.records.adding import add_files
 from core.records.dataset.summary import describe
-from core.records.importing import add_files
 from core.records.read.uploads import read_files
 
 

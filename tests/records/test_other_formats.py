@@ -9,9 +9,9 @@ from core.explain.scoring import score_files
 from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records import words
+from core.records.adding import add_files
 from core.records.dataset.summary import describe
 from core.records.guess.levels import parse_levels
-from core.records.importing import add_files
 from core.records.read.uploads import read_files
 
 ROWS = 600

@@ -8,10 +8,11 @@ import pytest
 
 from core.base import DATA
 from core.errors import InputError
+from core.records.adding import add_files
 from core.records.build.crashes import build
 from core.records.dataset.summary import describe
 from core.records.guess.levels import parse_levels
-from core.records.importing import add_files, prepare
+from core.records.importing import prepare
 from core.records.profiles.profile import Profile, bundled_profiles
 from core.records.read.uploads import read_files
 from core.text import slug

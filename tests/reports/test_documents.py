@@ -101,10 +101,7 @@ def test_a_report_runs_again_on_another_district(sample):
     report = Report(title="Monthly", dataset="sample", items=(Item(request=pinned, title="Mine"),))
     (again,) = composed(report.rerun(selection=Selection(values={"District": ("Rhône",)})), sample).exhibits
     assert again.title == "Mine"
-    assert (
-        again.table["All"].sum()
-        == ((sample["District"] == "Rhône") & (sample["Cyclist involved"] == "yes")).sum()
-    )
+    assert again.table["All"].sum() == (sample["District"] == "Rhône").sum(), "the cleared filter is gone"
 
 
 def test_her_text_and_her_labels_stay_text(chrome, hostile):

@@ -8,11 +8,13 @@ import pytest
 
 from core.base import DATA
 from core.files import Upload
+from core.records.adding import add_files
 from core.records.dataset import Selection
 from core.records.importing import draft
 from core.records.profiles import profile as profiles
 from core.records.profiles.profile import Mapping
 from core.records.read.uploads import read_files
+from core.workspace import naming
 from core.workspace.workspace import Workspace
 
 VERSION_2, NAME = Path(__file__).with_name("version-2"), "Paris and Antilles"
@@ -51,7 +53,7 @@ def test_a_migrated_dataset_equals_a_fresh_import_and_can_be_added_to(old, same_
     assert migrated.about.model_dump(exclude={"digest", "receipt"}) == fresh.about.model_dump(
         exclude={"digest", "receipt"}
     )
-    assert old.add_to(NAME, read_files(same_files)).table.equals(migrated.table)
+    assert add_files(migrated, read_files(same_files)).table.equals(migrated.table)
 
 
 def test_models_and_comparisons_hold_ids_and_survive_a_rename(old):
@@ -65,7 +67,7 @@ def test_models_and_comparisons_hold_ids_and_survive_a_rename(old):
         old.latest_comparison(old.dataset(NAME).select(Selection(values={"urban-or-rural": ("urban",)}))) == "c"
     )
     before = old.models.load("m")
-    old.rename_model("m", "n")
+    naming.rename(old, "model", "m", "n")
     frame = before.frame(old.dataset(NAME))
     assert (old.models.load("n").probabilities(frame) == before.probabilities(frame)).all()
 

@@ -17,7 +17,7 @@ from core.modelling.comparison import Plan, compare
 from core.modelling.recipe import Recipe
 from core.records.dataset.summary import describe
 from core.reports.document import Report
-from core.workspace import running, storage
+from core.workspace import naming, running, storage
 from core.workspace.workspace import Workspace
 
 VERSION_1 = Path(__file__).with_name("version-1")
@@ -121,10 +121,10 @@ def test_renaming_a_model_keeps_its_reports_working(half, roadlens, workspace):
         roadlens("train", "own", "--name", name, "--learner", "tree")
     report = workspace.pin("own", Request(name="model-card", model="m"))
     with pytest.raises(WorkspaceError, match="already a model"):
-        workspace.rename_model("m", "other")
-    workspace.rename_model("m", "better")
+        naming.rename(workspace, "model", "m", "other")
+    naming.rename(workspace, "model", "m", "better")
     assert workspace.document(workspace.reports.load(report)).exhibits[0].title == "Model card: better"
-    assert workspace.dependents("model", "better") == ["the report “Report 1”"]
+    assert naming.dependents(workspace, "model", "better") == ["the report “Report 1”"]
 
 
 def test_a_killed_comparison_resumes_without_redoing_arms(half, workspace):

@@ -17,7 +17,7 @@ from core.explain.shapley import attribute
 from core.files import Upload
 from core.modelling.learners import LEARNERS
 from core.records.ids import field_id
-from core.workspace import formats
+from core.workspace import formats, naming
 from core.workspace.storage import file_stem
 
 FOLDER = Path(__file__).with_name("version-1-models")
@@ -37,7 +37,7 @@ def test_it_gives_what_it_gave_and_still_does_when_stored_again(workspace, expec
     (stored := workspace.models.folder / f"{file_stem(name)}.zip").write_bytes(original)
     models = [workspace.models.load(name), workspace.load_model_file(Upload("m", original), "uploaded")]
     assert stored.read_bytes() == original
-    workspace.rename_model(name, "renamed")
+    naming.rename(workspace, "model", name, "renamed")
     for model in [*models, workspace.models.load("renamed"), workspace.models.load("uploaded")]:
         cases = pd.read_parquet(FOLDER / "cases.parquet").rename(columns=field_id)[model.fields]
         probabilities, predicted = model.predict(cases)

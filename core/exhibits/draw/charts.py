@@ -73,24 +73,32 @@ def panels(
     """Titled panels side by side on shared axes, with an upright `rule` in each."""
     traces, layout, titles, rules = [], {}, [], []
     width = (1 + 0.04) / len(groups)
-    room = 56 // len(groups)
+    room = 10 + 56 // len(groups)
     for at, (name, own) in enumerate(groups.items()):
         suffix = str(at + 1) if at else ""
         traces += [trace | {"xaxis": f"x{suffix}"} for trace in own]
-        title = {"text": wrapped(x["title"]["text"].replace("\n", " "), room)}
         domain = [at * width, min((at + 1) * width - 0.04, 1)]
-        layout[f"xaxis{suffix}"] = x | {"domain": domain, "title": title, "anchor": "y"}
+        layout[f"xaxis{suffix}"] = x | {
+            "domain": domain,
+            "title": {"text": " " if x["title"]["text"] else ""},
+            "anchor": "y",
+        }
         layout[f"xaxis{suffix}"] |= {"matches": "x"} if at else {}
-        titles.append(heading(wrapped(name, room + 10, 1), at * width))
+        titles.append(heading(wrapped(name, room, 1).replace(" (", "\n("), at * width))
         rules += [] if rule is None else [upright(rule, f"x{suffix}")]
-    margin = {"l": 8, "r": 16, "t": 32, "b": 8}
-    return chart(traces, x, y, height + 20, **layout, annotations=titles, shapes=rules, margin=margin)
+    # One title under them all, in the room that their blank ones keep: one each overprints on a narrow screen.
+    below = {"y": 0, "xanchor": "center", "yanchor": "top", "yshift": -28, "font": {"size": 13}}
+    shared = heading(x["title"]["text"], 0.5) | below
+    margin = {"l": 8, "r": 16, "t": 46 if any("\n" in each["text"] for each in titles) else 32, "b": 8}
+    return chart(
+        traces, x, y, height + 20, **layout, annotations=[*titles, shared], shapes=rules, margin=margin
+    )
 
 
 def heading(text: str, x: float) -> dict[str, Any]:
     """A panel's title, starting a share `x` of the way across."""
     place = {"x": x, "y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-    return {"text": text, "showarrow": False, "font": {"size": 13, "weight": 600}} | place
+    return {"text": text, "showarrow": False, "align": "left", "font": {"size": 13, "weight": 600}} | place
 
 
 def upright(x: float, reference: str = "x") -> dict[str, Any]:

@@ -47,6 +47,13 @@ def regions_of(dataset: Dataset) -> dict[str, str]:
     return dict(sorted(found.items(), key=lambda pair: pair[0] != MAIN_REGION))
 
 
+def framed(dataset: Dataset, region: str | None) -> Dataset:
+    """The records that a map of one region is about. The main area's stand for the whole selection."""
+    if region in (None, MAIN_REGION) or dataset.districts is None:
+        return dataset
+    return dataset.select(dataset.selection.only(DISTRICT, *frame(dataset, region).members))
+
+
 def frame(dataset: Dataset, region: str | None) -> Frame:
     """One of `regions_of`, by default the first."""
     regions, chosen = regions_of(dataset), dataset.selection.values.get(DISTRICT)

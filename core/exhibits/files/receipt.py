@@ -4,7 +4,7 @@ import pandas as pd
 
 from core.exhibits.exhibit import Exhibit, Sources, caption, headed
 from core.language import say
-from core.records.dataset.summary import describe, field_table
+from core.records.dataset.summary import describe, field_table, impossible_lines
 
 
 def receipt(sources: Sources) -> Exhibit:
@@ -13,19 +13,18 @@ def receipt(sources: Sources) -> Exhibit:
     found, totals = dataset.about.receipt, describe(dataset)
     read = sum(each.read for each in found.tables)
     left = sum(sum(each.left_out.values()) for each in found.tables)
-    title = t"{read:row} read gave {dataset.size}; none left out"
-    title = t"{read:row} read gave {dataset.size}; {left} left out" if left else title
-    wrong = [
-        t"{label}: {count:value} read as missing, being impossible or a placeholder."
-        for label, count in totals["impossible"].items()
-    ]
+    title, replaced = t"{read:row} read gave {dataset.size}", sum(each.replaced for each in found.tables)
+    title = t"{title}; {replaced} replaced by a later file" if replaced else title
+    title = t"{title}; {left} left out" if left else t"{title}; none left out"
     unplaced = totals["unplaced"]
     unlocated = len(dataset) - totals["located"]
     unknown = totals["context"]["unknown"]
     gaps = [t"In no mapped district: {unplaced:crash}."] * bool(unplaced)
     gaps += [t"Without coordinates: {unlocated:crash}."] * bool(unlocated)
     gaps += [t"Not known to be urban or rural: {unknown:crash}."] * bool(unknown)
-    return Exhibit(title, found.lines(), caption(dataset), findings=(*found.notes, *wrong, *gaps))
+    return Exhibit(
+        title, found.lines(), caption(dataset), findings=(*found.notes, *impossible_lines(dataset), *gaps)
+    )
 
 
 def fields(sources: Sources) -> Exhibit:

@@ -41,15 +41,19 @@ def trend(sources: Sources, count: str = "crashes") -> Exhibit:
     dataset = sources.dataset
     table, label = counts.monthly(dataset, count), tally(dataset, count).label
     names = {each: dataset.glossary.value(CONTEXT, each) for each in table.columns[:-2]} | {"all": say(t"All")}
+    if CONTEXT in dataset.selection.values and len(names) == 2:
+        del names["all"]
     whole, months, traces = table["whole"].to_numpy(), table.index.strftime("%Y-%m-15").to_numpy(), []
+    line = counts.gapped(table.drop(columns="whole").where(table["whole"], axis=0))
+    mode = "lines+markers" if len(table) < 30 or len(line) > 2 * len(table) else "lines"
     for at, (group, name) in enumerate(names.items()):
-        style = {
+        style: Trace = {
             "colour": GREY if at and group == "all" else "",
-            "mode": "lines+markers" if len(table) < 30 else "lines",
+            "mode": mode,
+            "group": group,
+            "series": at,
         }
-        traces.append(
-            charts.line(months, table[group].where(whole), name=name, group=group, series=at, **style)
-        )
+        traces.append(charts.line(line.index.strftime("%Y-%m-15"), line[group], name=name, **style))
     if (part := ~whole & (table["all"] > 0).to_numpy()).any():
         mark: Trace = {"name": t"Incomplete month", "symbol": "circle-open", "color": GREY, "size": 9}
         traces.append(charts.points(months[part], table["all"][part], **mark))
@@ -57,7 +61,7 @@ def trend(sources: Sources, count: str = "crashes") -> Exhibit:
     if len(totals) > 2:
         peak, most, dip, fewest = totals.idxmax(), totals.max(), totals.idxmin(), totals.min()
         title = t"{label} were most in {peak:MMMM y} ({most}) and fewest in {dip:MMMM y} ({fewest})"
-    ticks = {"dtick": "M1", "tickformat": "%b %Y", "tick0": months[0]} if 0 < len(table) < 8 else {}
+    ticks = {"dtick": "M1", "tickformat": "%b %Y", "tick0": months[0]} if len(line) < 8 else {}
     x = charts.axis(type="date", hoverformat="%b %Y", **ticks)
     y = charts.axis(t"{label} a month", rangemode="tozero")
     rows = headed(table.set_axis(table.index.astype(str)), t"Month", **names, whole=t"Whole month")
@@ -95,9 +99,7 @@ def severity(sources: Sources) -> Exhibit:
 def timing(sources: Sources, by: FieldId = HOUR, count: str = "crashes") -> Exhibit:
     """A count by hour, weekday or month, urban beside rural."""
     dataset, groups = sources.dataset, two_groups(sources.dataset)
-    table = counts.crossed(
-        dataset, counts.hours(dataset) if by == HOUR else dataset.banded(by), groups.values, count
-    )
+    table = counts.crossed(dataset, counts.times(dataset, by), groups.values, count)
     label, short, peaks = tally(dataset, count).label, [name[:3] for name in table.index], {}
     for group, peak in table.idxmax().items():
         peaks[groups.where(group)] = say({HOUR: t"at {peak}:00", WEEKDAY: t"on {peak}s"}.get(by, t"in {peak}"))
@@ -116,7 +118,7 @@ def timing(sources: Sources, by: FieldId = HOUR, count: str = "crashes") -> Exhi
 def week(sources: Sources, count: str = "crashes") -> Exhibit:
     """A count by weekday and hour."""
     dataset, label = sources.dataset, tally(sources.dataset, count).label
-    table = counts.crossed(dataset, dataset.banded(WEEKDAY), counts.hours(dataset), count)
+    table = counts.crossed(dataset, counts.times(dataset, WEEKDAY), counts.times(dataset, HOUR), count)
     (day, hour), most = table.stack().idxmax(), table.to_numpy().max()
     title = t"The worst hour of the week is {day} from {hour}:00, with {most} {label:lower}"
     return Exhibit(
@@ -127,7 +129,7 @@ def week(sources: Sources, count: str = "crashes") -> Exhibit:
 def crosstab(sources: Sources, rows: FieldId, columns: FieldId = SEVERITY, count: str = "crashes") -> Exhibit:
     """A count by any two fields."""
     dataset, label = sources.dataset, tally(sources.dataset, count).label
-    table = counts.crossed(dataset, dataset.banded(rows), dataset.banded(columns), count)
+    table = counts.crossed(dataset, dataset.selected(rows), dataset.selected(columns), count)
     shown = table.loc[charts.commonest(table.sum(axis=1)), charts.commonest(table.sum())]
     drawn = charts.grid(shown, unit=label, texts=shown.map(figure).to_numpy() if shown.shape[1] <= 12 else None)
     cut = t"The chart shows the {MOST_VALUES} commonest values; the table has all."

@@ -9,7 +9,7 @@ import pandas as pd
 from core.analysis import districts
 from core.analysis.changes import zone_changes
 from core.analysis.expected import FUNNEL_Z, against_expected
-from core.analysis.groups import values_of
+from core.analysis.groups import two_groups
 from core.analysis.intervals import FEWEST_STABLE
 from core.analysis.measures import MEASURES, deaths, tally
 from core.analysis.periods import spans_of
@@ -18,7 +18,7 @@ from core.analysis.zones import any_districts, district_zones
 from core.errors import UnsupportedError
 from core.exhibits import charts
 from core.exhibits.draw.charts import Trace
-from core.exhibits.draw.frames import frame, shades
+from core.exhibits.draw.frames import Frame, frame, framed, shades
 from core.exhibits.draw.mapview import MapView
 from core.exhibits.draw.palette import DIVERGING, FALLS, GREY, RISES
 from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, caption, headed
@@ -49,11 +49,11 @@ def district_map(
     by_context: bool = False,
 ) -> Exhibit:
     """A measure in each district, on one map or on an urban and a rural one."""
-    dataset, legend, layers = sources.dataset, dict[str, str](), []
+    dataset, legend, layers = framed(sources.dataset, region), dict[str, str](), []
     found, area = districts.measure(dataset, measure, per), frame(dataset, region)
     parts, rows = {"": found}, _ranked(dataset, found, measure)
     if by_context:
-        groups = values_of(dataset, CONTEXT)
+        groups = two_groups(dataset, CONTEXT)
         parts = {
             groups.labels[g]: districts.measure(dataset.where(groups.rows(g)), measure, per) for g in groups
         }
@@ -69,19 +69,20 @@ def district_map(
     ratio = MEASURES[measure].per_100
     view = MapView(layers, found.label, legend, area.bounds, area.backdrop, say(_UNSTABLE))
     notes = [t"Both maps divide by the figure for the whole district, so they add up to its rate."] * (
-        by_context and per != "count"
+        len(parts) > 1 and per != "count"
     )
     notes += [
         t"Figures per km² mostly find cities, and say little about how risky a road is."
     ] * per.startswith("km2")
-    return Exhibit(
-        _leader(found), rows, _placed(dataset, found), view, *[RECORDING] if ratio else notes, zones=found.zones
-    )
+    notes = [*([RECORDING] if ratio else notes), *_beyond(area, len(found.table))]
+    return Exhibit(_leader(found), rows, _placed(dataset, found), view, *notes, zones=found.zones)
 
 
-def ranking(sources: Sources, measure: str = "crashes", per: str = "km2", top: int = 15) -> Exhibit:
+def ranking(
+    sources: Sources, measure: str = "crashes", per: str = "km2", top: int = 15, region: str | None = None
+) -> Exhibit:
     """The districts in order, with intervals."""
-    dataset, found = sources.dataset, districts.measure(sources.dataset, measure, per)
+    found = districts.measure(dataset := framed(sources.dataset, region), measure, per)
     table = found.table.dropna(subset="value").head(top)
     trace = charts.dots(table, "value", np.arange(len(table)), tips=_tips(table, found), cliponaxis=False)
     y = charts.listed(f"{name} *" if unstable else name for name, unstable in table["unstable"].items())
@@ -139,7 +140,7 @@ def change_map(
     region: str | None = None,
 ) -> Exhibit:
     """How a count changed in each district between two periods."""
-    dataset, zones = sources.dataset, district_zones(sources.dataset)
+    zones = district_zones(dataset := framed(sources.dataset, region))
     first, second, table = zone_changes(dataset, district_zones, count, spans_of(before, after))
     area, label = frame(dataset, region), tally(dataset, count).label
     own, verdicts = table.loc[area.members], {True: t"A real change", False: t"Within chance"}
@@ -156,7 +157,20 @@ def change_map(
     title = t"{label} really {moves:and}, {second} on {first}" if moves else title
     note = t"Outlined districts changed by more than chance, at a false discovery rate of 5%."
     rows = change_table(table, zones.heading, first, second)
-    return Exhibit(title, rows, caption(dataset, t"{total} {label:lower}"), view, note, zones=zones)
+    return Exhibit(
+        title,
+        rows,
+        caption(dataset, t"{total} {label:lower}"),
+        view,
+        note,
+        *_beyond(area, len(table)),
+        zones=zones,
+    )
+
+
+def _beyond(area: Frame, districts: int) -> list[Template]:
+    rest = districts - len(area.members)
+    return [t"The title and the table also cover {rest:district} outside this frame."] * bool(rest)
 
 
 def _tips(table: pd.DataFrame, found: Rates) -> Iterator[Template]:

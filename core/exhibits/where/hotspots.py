@@ -10,7 +10,7 @@ import pandas as pd
 from core.analysis.density import surface
 from core.analysis.hotspots import HotSpots, hot_spots
 from core.analysis.zones import hexagon_size
-from core.exhibits.draw.frames import extent, shades
+from core.exhibits.draw.frames import extent, framed, shades
 from core.exhibits.draw.mapview import Heat, Layer, MapView
 from core.exhibits.draw.palette import RAMP
 from core.exhibits.exhibit import Exhibit, Sources, caption, headed
@@ -32,11 +32,11 @@ def hexagon_map(
     sources: Sources, count: str = "crashes", resolution: int | None = None, region: str | None = None
 ) -> Exhibit:
     """A count in each hexagon, with the hot ones outlined."""
-    dataset = sources.dataset
+    dataset = framed(sources.dataset, region)
     found, (bounds, backdrop) = hot_spots(dataset, count, resolution), extent(dataset, region)
     cells, spots, label = found.cells, found.spots.head(10), found.label
-    framed = cells[inside(cells[LON], cells[LAT], bounds, 0.03) & ((cells["count"] > 0) | cells["hot"])]
-    drawn = framed.sort_values(["hot", "count"]).tail(MOST_CELLS)
+    within = cells[inside(cells[LON], cells[LAT], bounds, 0.03) & ((cells["count"] > 0) | cells["hot"])]
+    drawn = within.sort_values(["hot", "count"]).tail(MOST_CELLS)
     # Counts in cells span orders of magnitude, and quantiles would spend most colours on ones and twos.
     edges = np.unique(np.ceil(np.geomspace(1, max(cells["count"].max(), 1) + 1, len(RAMP) + 1)).astype(int))
     colours, key = shades(drawn["count"].to_numpy() + 0.5, edges)
@@ -55,18 +55,20 @@ def hexagon_map(
     view = MapView(
         [layer], say(t"{label} a hexagon"), legend, bounds, backdrop, say(t"Hot spot"), False, labels=labels
     )
-    test = {"around": t"With neighbours", "z": t"Gi* z", "hot": t"Hot"}
-    rows = headed(cells, found.zones.heading, count=label, **test, **_place(found))
+    test = {"around": t"With neighbours", "z": t"Gi* z", "hot": t"Hot", "rank": t"Hot spot's rank"}
+    rows = headed(cells.assign(rank=found.ranks), found.zones.heading, count=label, **test, **_place(found))
     fullest = t"The map draws the {MOST_CELLS} fullest hexagons; the table has all."
-    cut = fullest if len(framed) > MOST_CELLS else None
+    cut = fullest if len(within) > MOST_CELLS else None
     return Exhibit(
         _headline(found), rows, _caption(dataset, found, resolution), view, _METHOD, cut, zones=found.zones
     )
 
 
-def hot_spot_list(sources: Sources, count: str = "crashes", resolution: int | None = None) -> Exhibit:
+def hot_spot_list(
+    sources: Sources, count: str = "crashes", resolution: int | None = None, region: str | None = None
+) -> Exhibit:
     """The hot spots in order, with their coordinates."""
-    found = hot_spots(sources.dataset, count, resolution)
+    found = hot_spots(dataset := framed(sources.dataset, region), count, resolution)
     # As text, since a coordinate needs more digits than a rate.
     spots = found.spots.assign(
         **{name: found.spots[name].map(lambda each: number(each, ".5f")) for name in (LAT, LON)}
@@ -76,13 +78,13 @@ def hot_spot_list(sources: Sources, count: str = "crashes", resolution: int | No
     rows = headed(spots, rank=t"Rank", **_place(found), **columns)
     note = t"Hot hexagons that touch form one hot spot."
     title = t"Hot spots, ranked" if len(spots) else _headline(found)
-    return Exhibit(title, rows, _caption(sources.dataset, found, resolution), None, note)
+    return Exhibit(title, rows, _caption(dataset, found, resolution), None, note, zones=found.spot_zones)
 
 
 def heat_map(sources: Sources, count: str = "crashes", region: str | None = None) -> Exhibit:
     """A count's smoothed density."""
-    bounds, backdrop = extent(sources.dataset, region)
-    found = surface(sources.dataset, count, bounds)
+    bounds, backdrop = extent(dataset := framed(sources.dataset, region), region)
+    found = surface(dataset, count, bounds)
     peak, heading = found.per_km2.max(), say(t"{found.label} per km²")
     edges = peak * _HEAT
     legend = shades(edges, np.array([rounded(edge, 2) for edge in edges]))[1]
@@ -92,7 +94,7 @@ def heat_map(sources: Sources, count: str = "crashes", region: str | None = None
     rows = pd.DataFrame({heading: list(legend), say(t"Area (km²)"): found.area_km2(classes, len(RAMP))})
     title = t"{found.label} reach {peak:.2g} per km² at their densest"
     note = t"Smoothed over about {found.smoothed_km:.2g} km. It shows density, and tests nothing."
-    return Exhibit(title, rows, caption(sources.dataset, t"{found.crashes:crash} in the frame"), view, note)
+    return Exhibit(title, rows, caption(dataset, t"{found.crashes:crash} in the frame"), view, note)
 
 
 def _tip(label: str, count: int, z: float, hot: bool) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.analysis.counts import monthly
+from core.analysis.counts import gapped, monthly
 from core.analysis.districts import against_the_rest, with_whole
 from core.exhibits import charts
 from core.exhibits.draw.palette import GREY
@@ -18,7 +18,11 @@ def district_trend(sources: Sources, district: str) -> Exhibit:
     everywhere, own = with_whole(sources.dataset, district)
     both = {district: monthly(own, "crashes"), say(t"All districts"): monthly(everywhere, "crashes")}
     table = pd.DataFrame({name: each["all"].where(each["whole"]) for name, each in both.items()})
-    months, mode = table.index.strftime("%Y-%m-15").to_numpy(), "lines+markers" if len(table) < 4 else "lines"
+    rows, table = headed(table.set_axis(table.index.astype(str)), t"Month"), gapped(table)
+    months, mode = (
+        table.index.strftime("%Y-%m-15").to_numpy(),
+        "lines+markers" if len(rows) < max(4, len(table) / 2) else "lines",
+    )
     traces = [
         charts.line(months, 100 * cells / cells.mean(), name=name, series=at, colour=GREY * at, mode=mode)
         for at, (name, cells) in enumerate(table.items())
@@ -26,7 +30,6 @@ def district_trend(sources: Sources, district: str) -> Exhibit:
     y = charts.axis(t"Crashes (average month = 100)", rangemode="tozero")
     drawn = charts.chart(traces, charts.axis(type="date", hoverformat="%b %Y"), y)
     share = len(own) / len(everywhere)
-    rows = headed(table.set_axis(table.index.astype(str)), t"Month")
     return Exhibit(t"{district} had {share:.1%} of all crashes", rows, caption(own), drawn)
 
 

@@ -161,6 +161,4 @@ def _by_level(counts: tuple[int, ...]) -> str:
 
 def _caption(sources: Sources) -> str:
     comparison = sources.comparison
-    return held_out(
-        comparison.source, sources.dataset.glossary, *comparison.finished[0], t"One split for all arms"
-    )
+    return held_out(sources, comparison, *comparison.finished[0], t"One split for all arms")

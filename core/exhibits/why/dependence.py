@@ -43,7 +43,8 @@ def dependence(
         table, group=t"Group", value=t"Value", **colours, size=t"Records", mean=t"Mean SHAP", **INTERVAL
     )
     note = t"Intervals leave out the model's own error. Values with under {GROUP} records are not shown."
-    return Exhibit(t"{label} raises severity most at {value}, {where}", rows, captioned, drawn, MEANING, note)
+    title = t"{label} raises severity most at {value}, {where}"
+    return Exhibit(title, rows, captioned, drawn, MEANING, note, subject={"field": field})
 
 
 def _trend_panels(

@@ -30,7 +30,7 @@ def severe_share(
     dataset = per_unit(sources.dataset, unit)
     events, groups = factors.outcome_of(dataset, outcome), two_groups(dataset, split, pair)
     field = field or min(association.strongest_fields(dataset, events).index, key=lambda each: each == split)
-    label, name, values = dataset.label(field), dataset.scale.outcomes()[outcome].label, dataset.banded(field)
+    label, name, values = dataset.label(field), dataset.scale.outcomes()[outcome].label, dataset.selected(field)
     table = factors.shares(dataset, values, groups.values, events)
     if table.empty:
         raise UnsupportedError(t"“{label}” is not recorded for any selected {unit:one}.")
@@ -54,7 +54,8 @@ def severe_share(
     )
     note = t"Lines are 95% intervals, and brackets give the records. Nothing is adjusted for."
     drawn = charts.chart(traces, x, y, charts.rows_height(len(order), 34))
-    return Exhibit(title, rows, caption(dataset), drawn, note, RECORDING if field == DISTRICT else None)
+    notes = note, RECORDING if field == DISTRICT else None
+    return Exhibit(title, rows, caption(dataset), drawn, *notes, subject={"field": field})
 
 
 def associations(

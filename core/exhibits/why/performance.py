@@ -12,22 +12,27 @@ from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, caption_of, headed
 from core.explain.scoring import evaluate
 from core.language import Text, counted, figure, listing, lower_first, number, say
 from core.modelling.balancing import STRATEGIES
+from core.modelling.comparison import Comparison
 from core.modelling.learners import LEARNERS
 from core.modelling.metrics import METRICS, Scores
-from core.modelling.model import Outcome
+from core.modelling.model import Card, Outcome
 from core.modelling.ranking import SELECTORS
 from core.modelling.recipe import TARGETS, VALIDATIONS, Recipe
-from core.records.dataset import Glossary
 from core.records.ids import SEVERE
 
 
-def held_out(source: str, glossary: Glossary, recipe: Recipe, outcome: Outcome, what: Text) -> str:
-    """The caption of scores from training."""
-    records, how = counted(outcome.scores.records, recipe.unit), VALIDATIONS[recipe.validation]
-    scale = None if recipe.target == SEVERE else outcome.scale
-    return caption_of(
-        source, recipe.selection.describe(glossary), t"{records} held out ({how:lower})", scale, what
+def held_out(sources: Sources, trained: Card | Comparison, recipe: Recipe, outcome: Outcome, what: Text) -> str:
+    """The caption of scores from training, which says if the dataset is no longer what they were made on."""
+    records, how, now = (
+        counted(outcome.scores.records, recipe.unit),
+        VALIDATIONS[recipe.validation],
+        sources.dataset,
     )
+    scale = None if recipe.target == SEVERE else outcome.scale
+    outdated = trained.source == now.source and trained.digest != now.about.digest
+    since = t"The dataset has changed since" if outdated else None
+    chosen = recipe.selection.describe(sources.model.glossary if isinstance(trained, Card) else now.glossary)
+    return caption_of(trained.source, chosen, t"{records} held out ({how:lower})", scale, what, since)
 
 
 def _scored(sources: Sources, arm: str | None, here: bool) -> tuple[Outcome, Scores, str]:
@@ -37,12 +42,12 @@ def _scored(sources: Sources, arm: str | None, here: bool) -> tuple[Outcome, Sco
         plan, arms = sources.comparison.plan, sources.comparison.by_id()
         require_choice(t"arm", arm, arms)
         recipe, outcome = arms[arm]
-        captioned = held_out(sources.comparison.source, dataset.glossary, recipe, outcome, plan.label(recipe))
+        captioned = held_out(sources, sources.comparison, recipe, outcome, plan.label(recipe))
         return outcome, outcome.scores, captioned
     model, about = sources.model, sources.model.card
     if not here:
         name = t"Model: {model.description}"
-        captioned = held_out(about.source, model.glossary, about.recipe, about.outcome, name)
+        captioned = held_out(sources, about, about.recipe, about.outcome, name)
         return about.outcome, about.outcome.scores, captioned
     found = dataset.remember(("scores", model), lambda: evaluate(model, dataset))
     records = counted(found.records, about.recipe.unit)

@@ -47,7 +47,7 @@ def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
             legend: Trace = {"name": level, "showlegend": not panels, "legendgroup": level}
             traces.append(charts.bars(100 * chances, colour, tips=tips, **legend, **texts))
         panels[road], amount = traces, t"from {first:.1%} to {last:.1%}" if moved else t"{last:.1%}"
-        parts.append(say(amount if context == EVERYTHING else t"{amount} on {road:lower} roads"))
+        parts.append(_on(roads, context, amount))
     x = charts.axis(t"Probability (%)", range=[0, 100])
     drawn = charts.panels(panels, x, charts.listed(named), 130 + 44 * len(named))
     drawn["layout"]["barmode"] = "stack"
@@ -62,23 +62,33 @@ def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
 
 
 def what_moved(sources: Sources, before: Case, after: Case) -> Exhibit:
-    """Each edit's part in the change between two cases."""
-    model, glossary = sources.model, sources.model.glossary
-    moved = 100 * cases.what_moved(model, before, after).sort_values(key=abs, ascending=False)
+    """Each edit's part in the change between two cases, on urban and on rural roads."""
+    model, glossary, roads = sources.model, sources.model.glossary, _roads(sources)
+    moved = 100 * cases.what_moved(model, sources.dataset, before, after)
     if moved.empty:
         raise UnsupportedError(t"Change a field to see what moves the probabilities.")
+    moved = moved.loc[moved.abs().max(axis=1).sort_values(ascending=False).index]
     names = [
         f"{glossary.pair(field, before.get(field))} → {glossary.value(field, after.get(field))}"
         for field in moved.index
     ]
-    x = charts.axis(t"Change in the chance of {model.scale.word} (points)", zeroline=True)
-    trace = charts.bars(moved, up_or_down(moved), **charts.labelled(moved, "+.1f"))
-    drawn = charts.chart([trace], x, charts.listed(names), 90 + 40 * len(names))
-    rows = headed(
-        pd.DataFrame({"points": moved.round(1).to_numpy()}, names), t"Edit", points=t"Change (points)"
-    )
-    label, points = glossary.label(moved.index[0]), moved.iloc[0]
-    return Exhibit(t"{label} moves it most, by {points:+.1f} points", rows, _caption(sources), drawn, CAVEAT)
+    panels = {
+        roads[road]: [charts.bars(steps, up_or_down(steps), **charts.labelled(steps, "+.1f"))]
+        for road, steps in moved.items()
+    }
+    x = charts.axis(t"Change in the chance of {model.scale.word} (points)")
+    drawn = charts.panels(panels, x, charts.listed(names), 110 + 40 * len(names), rule=0)
+    headings = {road: t"{roads[road]} (points)" for road in moved}
+    rows = headed(moved.round(1).set_axis(names), t"Edit", **headings)
+    amounts = [_on(roads, road, t"{points:+.1f} points") for road, points in moved.iloc[0].items()]
+    label = glossary.label(moved.index[0])
+    title = t"{label} moves it most, by {amounts:and}" if names[1:] else t"{label} moves it by {amounts:and}"
+    return Exhibit(title, rows, _caption(sources), drawn, CAVEAT)
+
+
+def _on(roads: dict[str, str], context: str, amount: Template) -> str:
+    road = roads[context]
+    return say(amount if context == EVERYTHING else t"{amount} on {road:lower} roads")
 
 
 def field_sweep(sources: Sources, case: Case, field: FieldId) -> Exhibit:

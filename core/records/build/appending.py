@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from core.language import Message
 from core.records import ids
 from core.records.build.duplicates import day_numbers, held_already, set_apart
 from core.records.build.finishing import finish
 from core.records.dataset import Dataset, Field, Receipt
+from core.records.dataset.receipt import by_field
 from core.text import value_key
 
 _PLACES = 5  # Of a degree, about a metre: what survives a spreadsheet.
@@ -26,7 +26,9 @@ def appended(dataset: Dataset, new: Dataset) -> Dataset:
     stays = np.ones(len(table), bool)
     stays[found[found >= 0]] = False
     keys = table[ids.CRASH_KEY].to_numpy()
-    table[ids.CRASH_KEY] = np.append(keys[:held], set_apart(keys[held:], keys[:held][stays[:held]]))
+    settled = set_apart(keys[held:], keys[:held][stays[:held]])
+    table[ids.CRASH_KEY] = np.append(keys[:held], settled)
+    faults, impossible = _joint_faults(dataset, new, found, settled)
 
     people = None
     if dataset.people is not None and new.people is not None:
@@ -37,7 +39,7 @@ def appended(dataset: Dataset, new: Dataset) -> Dataset:
         people[ids.CRASH_KEY] = (np.cumsum(stays, dtype=np.int32) - 1)[people[ids.CRASH_KEY]]
     about = old.but(
         profile=new.about.profile,
-        receipt=_joint_receipt(old.receipt, new.about.receipt, int((~stays).sum())),
+        receipt=_joint_receipt(old.receipt, new.about.receipt, int((~stays).sum())).but(impossible=impossible),
         fields=_shared(old.fields, new.about.fields),
         person_fields=_shared(old.person_fields, new.about.person_fields),
     )
@@ -46,7 +48,7 @@ def appended(dataset: Dataset, new: Dataset) -> Dataset:
         "districts": new.districts if dataset.districts is None else dataset.districts.drop(columns="region"),
         "left_out": pd.concat([dataset.left_out, new.left_out], ignore_index=True),
     }
-    return finish(replace(dataset, about=about, people=people, **changes))
+    return finish(replace(dataset, about=about, people=people, faults=faults, **changes))
 
 
 def _comparable(table: pd.DataFrame, fields: tuple[Field, ...]) -> pd.DataFrame:
@@ -68,14 +70,30 @@ def _comparable(table: pd.DataFrame, fields: tuple[Field, ...]) -> pd.DataFrame:
     )
 
 
+def _joint_faults(
+    dataset: Dataset, new: Dataset, found: np.ndarray, settled: np.ndarray
+) -> tuple[pd.DataFrame | None, Counter[str]]:
+    """The impossible cells of the crashes that stay, and their counts."""
+    # Formats before 4 have the counts alone. A crash that is given again is taken to have had the same.
+    untraced, parts = Counter(dataset.about.receipt.impossible) - by_field(dataset.faults), []
+    if dataset.faults is not None:
+        gone = dataset.table[ids.CRASH_KEY].to_numpy()[found[found >= 0]]
+        parts.append(dataset.faults[~dataset.faults[ids.CRASH_KEY].isin(gone)])
+    if new.faults is not None:
+        rows = pd.Index(new.table[ids.CRASH_KEY]).get_indexer(new.faults[ids.CRASH_KEY])
+        untraced -= by_field(new.faults[found[rows] >= 0])
+        parts.append(new.faults.assign(**{ids.CRASH_KEY: settled[rows]}))
+    faults = pd.concat(parts, ignore_index=True) if parts else None
+    return faults, untraced + by_field(faults)
+
+
 def _joint_receipt(before: Receipt, now: Receipt, replaced: int) -> Receipt:
     notes = [*before.notes, *now.notes]
-    if replaced:
-        name = now.tables[0].name
-        notes.append(Message.of(t"{replaced:crash} already held gave way to “{name}”."))
+    tables = [
+        each.but(kept=each.kept - replaced, replaced=replaced) if each.kept else each for each in now.tables
+    ]
     return before.but(
-        tables=before.tables + now.tables,
-        impossible=dict(Counter(before.impossible) + Counter(now.impossible)),
+        tables=(*before.tables, *tables),
         notes=[each for at, each in enumerate(notes) if each not in notes[:at]],
     )
 

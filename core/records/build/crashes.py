@@ -17,14 +17,14 @@ from core.records.build.casualties import casualty_counts
 from core.records.build.fields import Columns, Decoder
 from core.records.build.finishing import finish
 from core.records.build.links import Links, link
-from core.records.build.places import context_of, locate
+from core.records.build.places import context_of, districts_of, locate
 from core.records.build.receipt import exclusions, note_ids
 from core.records.dataset import About, Dataset, Field, Receipt, Scale
-from core.records.ids import CONTEXT, CRASH_KEY, DATE, DISTRICT, LAT, LON, REFERENCE, SEVERITY
+from core.records.dataset.receipt import by_field
+from core.records.ids import CONTEXT, CRASH_KEY, DATE, DISTRICT, LAT, LON, REFERENCE, SEVERITY, TIME
 from core.records.parse.datetimes import has_days, read_datetimes
 from core.records.profiles import CRASH, PERSON, Level, Profile
 from core.records.read import TOTALS, Table
-from core.text import name_key
 
 _LOCATED = 1000  # Enough crashes to find their time zone.
 _LEFT_OVER = 5  # So few rows of an older export may be all that a newer one leaves of it.
@@ -63,9 +63,7 @@ def decode(
 
     columns = Columns()
     columns.add(CONTEXT, context_of(links, profile), profile.context, direct=bool(profile.context))
-    if placed.districts is not None:
-        recorded = pd.Categorical.from_codes(placed.index, placed.districts["name"].rename(None))
-        recorded = recorded.reorder_categories(sorted(recorded.categories, key=name_key))
+    recorded = recorded if placed.districts is None else districts_of(placed)
     named = profile.district if links.home(profile.district) else None
     columns.add(DISTRICT, recorded, named, direct=bool(named), group="place")
     decoder.crash_fields(columns)
@@ -79,7 +77,7 @@ def decode(
 
     roles = {CRASH_KEY: links.identity, REFERENCE: links.reference, DATE: moments["date"]}
     roles |= {LON: lon, LAT: lat}
-    decoder.impossible |= _unreadable(links, profile, moments, lon)
+    _find_unreadable(decoder, moments, lon)
     present = {name: values for name, values in roles.items() if not pd.isna(values).all()}
     note_ids(links, profile)
     return Records(links, decoder, columns, present, placed.districts)
@@ -114,11 +112,11 @@ def build(
     table = pd.DataFrame({SEVERITY: levels} | records.roles | casualties | records.columns.values, copy=False)
     people, person_fields = _people(records, injuries, keep)
     counts, left_out = links.account(dropped)
-    fields = records.columns.fields
+    fields, faults = records.columns.fields, records.decoder.faults(keep)
     receipt = Receipt(
         tables=tuple(counts),
         columns={key: header for each in tables.values() for key, header in each.headers.items()},
-        impossible=records.decoder.impossible,
+        impossible=by_field(faults),
         excluded=exclusions(tables, profile, [*fields, *person_fields]),
         notes=(*notes, *inferred),
     )
@@ -132,7 +130,7 @@ def build(
         receipt=receipt,
     )
     table = table if keep.all() else table[keep].reset_index(drop=True)
-    return finish(Dataset(name, about, table, people, records.districts, left_out))
+    return finish(Dataset(name, about, table, people, records.districts, left_out, faults=faults))
 
 
 def _require_severity(links: Links, given: np.ndarray) -> None:
@@ -153,17 +151,18 @@ def _require_severity(links: Links, given: np.ndarray) -> None:
             )
 
 
-def _unreadable(links: Links, profile: Profile, moments: pd.DataFrame, lon: np.ndarray) -> dict[str, int]:
-    """How many crashes have a date, time or position that was filled in but could not be read."""
+def _find_unreadable(decoder: Decoder, moments: pd.DataFrame, lon: np.ndarray) -> None:
+    """Dates, times and positions that were filled in but could not be read."""
+    links, profile = decoder.links, decoder.profile
     checks = {
         DATE: (profile.date or (profile.year and profile.month), moments["date"]),
-        "time": (profile.time or profile.hour, moments["minute"]),
+        TIME: (profile.time or profile.hour, moments["minute"]),
         LON: (profile.longitude or profile.point or (profile.easting if profile.crs else None), lon),
     }
-    counts = {
-        label: (links.column(header).filled & pd.isna(read)).sum() for label, (header, read) in checks.items()
-    }
-    return {label: int(count) for label, count in counts.items() if count}
+    for name, (header, read) in checks.items():
+        if (unread := np.asarray(pd.isna(read))).any():
+            cells = links.column(header)
+            decoder.fault(name, cells, cells.filled & unread, np.arange(len(links)))
 
 
 def _as_levels(positions: np.ndarray, levels: Sequence[Level]) -> pd.Categorical:

@@ -11,7 +11,7 @@ from core.notes import note
 from core.records import words
 from core.records.build.links import Links
 from core.records.dataset import Field
-from core.records.ids import IS_DRIVER, NO, OTHER, ROAD_USER, YES, involving, value_ids
+from core.records.ids import CRASH_KEY, IS_DRIVER, NO, OTHER, ROAD_USER, YES, involving, value_ids
 from core.records.parse import numbers
 from core.records.profiles import CRASH, PERSON, VEHICLE, FieldRule, Match, Profile, Rollup
 from core.records.read import Column
@@ -65,7 +65,21 @@ class Decoder:
     profile: Profile
     years: np.ndarray
     """Each crash's year, for ages."""
-    impossible: dict[str, int] = field(default_factory=dict)
+    _faults: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def fault(self, name: str, cells: Column, wrong: np.ndarray, owner: np.ndarray) -> None:
+        """Keep the cells of a field that were filled in but cannot be right. `owner` is each one's crash."""
+        if len(rows := np.flatnonzero(wrong & (owner >= 0))):
+            texts = cells.values.take(cells.codes[rows]).array
+            self._faults[name] = pd.DataFrame({CRASH_KEY: owner[rows], "field": name, "text": texts})
+
+    def faults(self, keep: np.ndarray | None = None) -> pd.DataFrame | None:
+        """Those cells of the crashes to `keep`: each one's crash by its identity, its `field` and `text`."""
+        if not self._faults:
+            return None
+        found = pd.concat(dict(sorted(self._faults.items())), ignore_index=True)
+        found = found if keep is None else found[keep[found[CRASH_KEY]]].reset_index(drop=True)
+        return found.assign(**{CRASH_KEY: self.links.identity[found[CRASH_KEY]]})
 
     def crash_fields(self, into: Columns) -> None:
         for rule, kind, values in self._decoded.values():
@@ -121,7 +135,6 @@ class Decoder:
 
         with ThreadPoolExecutor() as pool:
             decoded = [pool.submit(decode, *each) for each in wanted]
-        self.impossible = dict(sorted(self.impossible.items()))
         found = {
             rule.id: (rule, kind, each.result()) for (rule, kind), each in zip(wanted, decoded, strict=True)
         }
@@ -158,8 +171,8 @@ class Decoder:
         wrong = (values < low) | (values > high)
         texts = column.values.iloc[np.unique(column.codes[np.isnan(values)])]
         garbled = [at for at, text in texts.items() if not _is_number_or_missing(text)]
-        if count := int(wrong.sum() + column.uses[garbled].sum()):
-            self.impossible[rule.id] = count
+        if garbled or wrong.any():
+            self.fault(rule.id, column, wrong | np.isin(column.codes, garbled), self.links.owner[kind])
         values[wrong] = np.nan
         return values
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from core.geography import coordinates
+from core.geography.placing import Placement
 from core.notes import note
 from core.records.build.links import Links
 from core.records.ids import RURAL, URBAN
 from core.records.parse import degrees, numbers, split_point
 from core.records.profiles import Profile
+from core.text import name_key
 
 _HIGHEST_LIMIT = 150  # Anything above is a placeholder, not a speed limit.
 
@@ -47,3 +49,10 @@ def context_of(links: Links, profile: Profile) -> pd.Categorical:
                 t"Say which of {values:and} in “{profile.context}” is urban and which rural (--urban, --rural)."
             )
     return pd.Categorical.from_codes(np.select(sides, [0, 1], -1), [URBAN, RURAL])
+
+
+def districts_of(placed: Placement) -> pd.Categorical:
+    """Each crash's district by name, in the alphabet."""
+    assert placed.districts is not None
+    found = pd.Categorical.from_codes(placed.index, placed.districts["name"].rename(None))
+    return found.reorder_categories(sorted(found.categories, key=name_key))

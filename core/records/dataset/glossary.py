@@ -21,6 +21,7 @@ from core.records.ids import (
     ROLE_COLUMNS,
     RURAL,
     SEVERITY,
+    TIME,
     URBAN,
     WEEKDAY,
     WEEKDAYS,
@@ -51,7 +52,7 @@ class Glossary:
     """Made from a profile. A bundled one is read afresh, so that rewording it changes nothing stored."""
 
     def __init__(self, profile: Profile) -> None:
-        self._fields: dict[str, Text] = {"time": t"Time", **_FIELDS}
+        self._fields: dict[str, Text] = {TIME: t"Time", **_FIELDS}
         self._numbers = {HOUR, YEAR}
         self.values = {CONTEXT: {URBAN: phrase("Urban"), RURAL: phrase("Rural")}, HOLIDAY: _ANSWERS}
         self.values |= {

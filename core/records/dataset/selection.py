@@ -4,7 +4,7 @@ from datetime import date
 
 from core.language import say
 from core.records.dataset.glossary import Glossary
-from core.records.ids import ROAD_USER, FieldId, Id
+from core.records.ids import MONTH, ROAD_USER, YEAR, FieldId, Id
 from core.spec import Spec
 
 
@@ -24,6 +24,14 @@ class Selection(Spec):
 
     def without(self, field: str) -> Selection:
         return self.but(values={each: values for each, values in self.values.items() if each != field})
+
+    def only(self, field: str, *values: str) -> Selection:
+        return self.but(values=self.values | {field: values})
+
+    @property
+    def period(self) -> tuple[object, ...]:
+        """All that it says of time."""
+        return self.start, self.end, self.values.get(YEAR), self.values.get(MONTH)
 
     def describe(self, glossary: Glossary) -> str:
         parts = []

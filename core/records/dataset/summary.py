@@ -1,5 +1,7 @@
 """A dataset in figures: what `roadlens describe` prints and the receipt shows."""
 
+from collections import Counter
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
@@ -7,8 +9,26 @@ import pandas as pd
 
 from core.language import say
 from core.records.dataset.table import Dataset
-from core.records.ids import CASUALTIES, CONTEXT, DATE, DISTRICT, KILLED, LON, RURAL, SEVERITY, URBAN
+from core.records.ids import (
+    CASUALTIES,
+    CONTEXT,
+    DATE,
+    DAYLIGHT_SAVING,
+    DISTRICT,
+    HOLIDAY,
+    HOUR,
+    KILLED,
+    LON,
+    MONTH,
+    RURAL,
+    SEVERITY,
+    TIME,
+    URBAN,
+    WEEKDAY,
+)
 from core.text import name_key
+
+_CALENDAR = (HOUR, WEEKDAY, MONTH, HOLIDAY, DAYLIGHT_SAVING)
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
@@ -44,8 +64,28 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 def field_table(dataset: Dataset) -> pd.DataFrame:
     """For each feature: its `field` label, `sources`, `missing` per cent and `impossible` values."""
     fields, impossible = [dataset.fields[each] for each in dataset.features], dataset.about.receipt.impossible
+    # The calendar's fields are read from the date or the time, and share their faults.
+    read_from = {each.id: TIME if each.id == HOUR else DATE for each in fields if each.id in _CALENDAR}
+    impossible = {field: impossible.get(source, 0) for field, source in read_from.items()} | impossible
     rows = [
         (dataset.label(f.id), ", ".join(f.sources), 100 * dataset[f.id].isna().mean(), impossible.get(f.id, 0))
         for f in fields
     ]
     return pd.DataFrame(rows, columns=["field", "sources", "missing", "impossible"])
+
+
+def impossible_lines(dataset: Dataset, *, since: Dataset | None = None) -> list[Template]:
+    """A sentence for each field that has impossible values, or has gained some `since` an earlier version."""
+    counts = Counter(dataset.about.receipt.impossible) - Counter(
+        since.about.receipt.impossible if since else {}
+    )
+    return [
+        t"{dataset.label(field)}: {count:value} read as missing, being impossible or a placeholder."
+        for field, count in counts.items()
+    ]
+
+
+def gained(before: Dataset, after: Dataset) -> dict[str, int]:
+    """How many crashes some files `added`, and how many they `replaced`."""
+    newer = after.about.receipt.tables[len(before.about.receipt.tables) :]
+    return {"added": len(after) - len(before), "replaced": sum(table.replaced for table in newer)}

@@ -1,5 +1,6 @@
 """The table of crashes, and views of it."""
 
+from calendar import monthrange
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -78,6 +79,8 @@ class Dataset:
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     exposure: pd.DataFrame | None = field(default=None, repr=False)
     """Population, road length or traffic, by district name."""
+    faults: pd.DataFrame | None = field(default=None, repr=False)
+    """Each impossible cell's crash, `field` and `text`, so that a corrected crash takes its own away."""
     unit: str = "crash"
     selection: Selection = field(default_factory=Selection)
     rows: np.ndarray | None = field(default=None, repr=False)
@@ -172,14 +175,11 @@ class Dataset:
         return whole._selections.get(selection.model_dump_json(), lambda: whole._select(selection))
 
     def _select(self, selection: Selection) -> Dataset:
-        keep = np.ones(len(self), bool)
+        keep, selection = np.ones(len(self), bool), self.settled(selection)
         if selection.start:
-            # Records dated by month alone belong to any period that touches their month.
-            start = selection.start if self.about.has_days else selection.start.replace(day=1)
-            keep &= self[ids.DATE].to_numpy() >= np.datetime64(start, "s")
+            keep &= self[ids.DATE].to_numpy() >= np.datetime64(selection.start, "s")
         if selection.end:
             keep &= self[ids.DATE].to_numpy() <= np.datetime64(selection.end, "s")
-        selection = self.with_ids(selection)
         wanted = dict(selection.values)
         if selection.road_user:
             require_choice(t"road user", selection.road_user, self.about.road_users)
@@ -220,9 +220,22 @@ class Dataset:
         known = {label: value for value, label in self.labels(field).items()}
         return tuple(known.get(text, text) for text in ids.value_ids(texts, [*known, *known.values()]))
 
-    def with_ids(self, selection: Selection) -> Selection:
-        """A selection whose values are ids, where they may have been labels."""
-        return selection.but(values={f: self.values_named(f, each) for f, each in selection.values.items()})
+    def settled(self, selection: Selection) -> Selection:
+        """A selection as it applies here: by ids, and in whole months if records are dated by month alone."""
+        start, end = selection.start, selection.end
+        if not self.about.has_days:
+            start, end = (
+                start and start.replace(day=1),
+                end and end.replace(day=monthrange(end.year, end.month)[1]),
+            )
+        values = {field: self.values_named(field, each) for field, each in selection.values.items()}
+        return selection.but(values=values, start=start, end=end)
+
+    def selected(self, field: str) -> pd.Categorical:
+        """A field under its labels, less the values that the selection rules out: those are not zeros."""
+        found, wanted = self.banded(field), self.selection.values.get(field := self._id(field))
+        ruled_out = [label for value, label in self.labels(field).items() if wanted and value not in wanted]
+        return found.set_categories(found.categories.drop(ruled_out)) if ruled_out else found
 
     def _id(self, name: str) -> str:
         return name if name in self.table or name in ids.COMMON_FIELDS else self.glossary.field_named(name)

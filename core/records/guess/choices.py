@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.errors import InputError, require_choice
+from core.language import listing, phrase, say, translate
 from core.records import words
 from core.records.build.casualties import columns_by_harm
 from core.records.build.severity import unlisted
@@ -10,7 +11,7 @@ from core.records.guess.levels import check_levels, merged_counts
 from core.records.guess.roles import context_values, named
 from core.records.guess.severity import levels_from_words
 from core.records.guess.thresholds import MOST_SPELLINGS
-from core.records.profiles import BLANK, Level, Mapping, Profile, SavedMapping
+from core.records.profiles import BLANK, ROLES, Level, Mapping, Profile, SavedMapping
 from core.records.read import Column, Table, column_of
 from core.text import name_key, value_key
 
@@ -21,6 +22,15 @@ _FOLLOWERS = {
     "context": ("urban", "rural", "urban_up_to"),
     "urban": ("urban_up_to",),
     "urban_up_to": ("context", "urban", "rural"),
+}
+
+
+_SETTINGS = {
+    **{"levels": phrase("Levels"), "ignored": phrase("Severities left out"), "counts": phrase("Counts of")},
+    **{"severe_from": phrase("Severe from"), "date_order": phrase("Dates"), "decimal": phrase("Decimal mark")},
+    **{"weekday_one": phrase("Weekday 1"), "crs": phrase("Grid"), "country": phrase("Country")},
+    **{"urban": phrase("Urban"), "rural": phrase("Rural"), "urban_up_to": phrase("Urban up to")},
+    **{"leave_out": phrase("Left out"), "keep": phrase("Used after all")},
 }
 
 
@@ -105,3 +115,16 @@ def in_codes(level: Level, profile: Profile, column: Column) -> Level:
     return level.but(
         values=tuple(code for value in level.values for code in codes.get(value_key(value), [value]))
     )
+
+
+def in_words(chosen: Mapping) -> str:
+    """Her choices, to be shown."""
+    parts = []
+    for name, value in chosen.chosen().items():
+        if name == "levels":
+            value = [each.label for each in value]
+        if name in ROLES or (name in _SETTINGS and value):
+            label = translate(ROLES.get(name) or _SETTINGS[name])
+            shown = listing(value) if isinstance(value, tuple | list | dict) else str(value)
+            parts.append(say(t"{label:lower} “{shown}”" if value else t"no {label:lower}"))
+    return "; ".join(parts)

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from core.errors import InputError
 from core.notes import note
 from core.records import words
+from core.records.ids import WEEKDAYS
 from core.records.parse.dates import parse_dates, read_months, read_years, split_clock, weekday_of
 from core.records.parse.numbers import numbers
 from core.records.parse.times import DAY_MINUTES, are_midnights, parse_times
@@ -43,7 +45,7 @@ def read_datetimes(table: Table, mapping: Mapping) -> pd.DataFrame:
         minutes = np.where(np.isnan(minutes) & ~(abs(stamped // 60 - hours) >= 1), stamped, minutes)
     minutes = np.where(np.isnan(minutes), hours * 60, minutes)
     exact = ~np.isnat(dates) & has_days(table, mapping)
-    weekday = np.where(exact, weekday_of(dates), named)
+    weekday = np.where(exact, weekday_of(dates), np.fmax(named, _numbered_weekdays(table, mapping)))
     parts = {"year": year, "month": month, "weekday": weekday, "minute": minutes}
     return pd.DataFrame({"date": dates.astype("datetime64[s]"), **parts}, copy=False)
 
@@ -53,6 +55,19 @@ def has_days(table: Table, mapping: Mapping) -> bool:
     if table.has(mapping.date):
         return not table[mapping.date].values.str.fullmatch(_MONTH_ALONE).all()
     return table.has(mapping.day)
+
+
+def _numbered_weekdays(table: Table, mapping: Mapping) -> np.ndarray | float:
+    """Exact dates give the weekday anyway. Without them, only she knows where the week starts."""
+    if not table.has(mapping.weekday) or has_days(table, mapping):
+        return np.nan
+    codes = numbers(table[mapping.weekday], ".")
+    known = np.isin(codes, range(len(WEEKDAYS) + 1))
+    if not known.any():
+        return np.nan
+    if mapping.weekday_one is None:
+        raise InputError(t"“{mapping.weekday}” numbers the weekdays. Say which day is 1 (--weekday-one).")
+    return np.where(known, (codes - 1 + WEEKDAYS.index(mapping.weekday_one)) % len(WEEKDAYS), np.nan)
 
 
 def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:

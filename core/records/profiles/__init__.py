@@ -11,6 +11,7 @@ from core.records.profiles.profile import (
     MOST_LEVELS,
     PERSON,
     ROLES,
+    SPELLINGS,
     VEHICLE,
     FieldRule,
     Group,

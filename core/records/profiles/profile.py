@@ -47,6 +47,10 @@ ROLES = {
 }
 
 
+SPELLINGS = ("date_order", "decimal", "weekday_one")
+"""The settings that settle a file which can be read in two ways."""
+
+
 class Level(Spec):
     """One step of a severity scale: some values of a column, or a count of casualties above zero."""
 
@@ -81,6 +85,8 @@ class Mapping(Spec):
     day: str | None = None
     hour: str | None = None
     weekday: str | None = None
+    weekday_one: Literal["sunday", "monday", "tuesday"] | None = None
+    """Where weekdays are numbers, the day that 1 stands for."""
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal[".", ","] | None = None
     longitude: str | None = None
@@ -102,7 +108,7 @@ class Mapping(Spec):
     """Columns to use as features although they look like outcomes, ids or free text."""
 
     def chosen(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.model_fields_set & Mapping.model_fields.keys()}
+        return {name: getattr(self, name) for name in Mapping.model_fields if self.gives(name)}
 
     def gives(self, setting: str) -> bool:
         return setting in self.model_fields_set
