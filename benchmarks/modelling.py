@@ -51,7 +51,7 @@ def _default(learner: str) -> Any:
 
 def _scores(estimator: Any, x: np.ndarray, y: np.ndarray) -> metrics.Scores:
     chances = estimator.predict_proba(x)
-    return metrics.score(y, chances.argmax(axis=1), chances, 1, np.arange(len(y)))
+    return metrics.score(y, chances.argmax(axis=1), chances, 1)
 
 
 def _g_mean(scores: metrics.Scores) -> str:

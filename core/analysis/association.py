@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from core.analysis.intervals import ALPHA, unevenness
 from core.errors import UnsupportedError
 from core.modelling.ranking import chi_square, contingency
 from core.records.dataset import Dataset
@@ -27,15 +28,28 @@ def association(dataset: Dataset, first: str, second: str) -> float:
     return known[key]
 
 
+def varied_fields(dataset: Dataset) -> list[str]:
+    """The road, vehicle, people and time fields that take more than one value."""
+    codes = {
+        each: dataset.coded(each).codes for each in dataset.features if dataset.fields[each].group != "place"
+    }
+    return [field for field, each in codes.items() if each.max() >= 0 and (each != each[0]).any()]
+
+
 def strongest_fields(dataset: Dataset, outcome: np.ndarray) -> pd.Series:
-    """Cramér's V of each road, vehicle, people and time field with an outcome, largest first."""
-    varied = (field for field in dataset.features if dataset.fields[field].group != "place")
-    codes = {field: dataset.coded(field).codes for field in varied}
-    varied = (field for field, each in codes.items() if each.max() >= 0 and (each != each[0]).any())
-    found = {field: cramers_v(codes[field] + np.int32(1), outcome.view(np.int8)) for field in varied}
-    if not found:
+    """Cramér's V of each of those with an outcome, largest first."""
+    codes = {field: dataset.coded(field).codes + np.int32(1) for field in varied_fields(dataset)}
+    if not codes:
         raise UnsupportedError(t"No field varies within the selection. Widen it, or import more columns.")
+    found = {field: cramers_v(each, outcome.view(np.int8)) for field, each in codes.items()}
     return pd.Series(found).sort_values(ascending=False, kind="stable")
+
+
+def goes_with(dataset: Dataset, field: str, outcome: np.ndarray, *, picked: bool) -> bool:
+    """Whether an outcome's share differs between a field's values. One `picked` as the best must clear more."""
+    codes = dataset.coded(field).codes
+    events, records = (np.bincount(codes + 1, each)[1:] for each in (outcome, None))
+    return unevenness(events, records, shares=True) * (len(varied_fields(dataset)) if picked else 1) < ALPHA
 
 
 def association_matrix(dataset: Dataset, ids: list[str]) -> pd.DataFrame:

@@ -1,96 +1,111 @@
-"""Totals, and whether they changed between two periods by more than chance."""
+"""Totals, and how they changed between two periods, like with like."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from core.analysis import intervals
-from core.analysis.measures import COUNTS, Tally, measures_of, tally
-from core.analysis.periods import Span, at_any_time, comparable, within
-from core.analysis.zones import Zones
+from core.analysis import intervals, variation
+from core.analysis.breaks import Break, breaks
+from core.analysis.gaps import by_month, district_months, month_index
+from core.analysis.measures import COUNTS, MEASURES, Tally, adjusted, measures_of, tally
+from core.analysis.periods import (
+    SLIGHT,
+    Span,
+    at_any_time,
+    comparable,
+    coverage,
+    missing_districts,
+    require_whole,
+)
+from core.analysis.zones import district_zones
 from core.errors import UnsupportedError
-from core.language import say
 from core.records.dataset import Dataset
+from core.records.ids import DISTRICT
 
 
 @dataclass(frozen=True)
-class Headline:
-    label: str
-    total: int
-    meaning: str
-    change: float | None = None
-    real: bool = False
-    periods: str | None = None
+class Changes:
+    """Some counts, or one count in some zones, in two periods."""
+
+    before: Span
+    after: Span
+    table: pd.DataFrame
+    """Each row's `label`, the columns of `variation.compare`, and `verdict`.
+
+    That is `rose` or `fell` beyond the usual variation, `usual`, or, where nothing can be said, `broken` by a
+    change of recording or `missing` from a period.
+    """
+    without: list[str]
+    """Districts that are missing from part of either period, and so are left out of both."""
+    breaks: list[Break]
+
+    @property
+    def same_season(self) -> bool:
+        return list(self.before.months.month) == list(self.after.months.month)
 
 
-def headlines(dataset: Dataset) -> list[Headline]:
-    """The main totals of the selection, each with its latest change where two whole periods allow one."""
-    meanings = {
-        "severe": t"The worst casualty was {dataset.scale.severe_meaning}. The total of the selection.",
-        "killed": t"A count of people, not crashes. The total of the selection.",
-    }
-    counts = measures_of(dataset, ("crashes", "severe", "fatal", "killed"))
-    usual = t"The total of the selection."
-    found = [
-        Headline(label, tally(dataset, count).total(len(dataset)), say(meanings.get(count, usual)))
-        for count, label in counts.items()
-    ]
-    try:
-        before, after, table = changes(dataset)
-    except UnsupportedError:
-        return found
-    periods = say(t"{after} on {before}")
-    return [
-        replace(each, change=row.change, real=row.real, periods=periods) if row.before else each
-        for each, row in zip(found, table.loc[list(counts)].itertuples(), strict=True)
-    ]
+def changes(dataset: Dataset, spans: tuple[Span, Span] | None = None) -> Changes:
+    """Each count, by its name, in two whole periods: by default the latest and the same a year before."""
+
+    def compute() -> Changes:
+        records, found = _set_up(dataset, spans)
+        if found.without:
+            rest = records[DISTRICT].cat.categories.difference(found.without)
+            rest = [each for each in rest if each in records.selection.values.get(DISTRICT, rest)]
+            if not rest:
+                raise UnsupportedError(t"No district is in the records for the whole of both periods.")
+            records = records.select(records.selection.only(DISTRICT, *rest))
+        months = coverage(records)
+        days = (months["days"] * (months["whole"] & (months["lacking"] < SLIGHT))).to_numpy()[:, None]
+        counts = measures_of(records, COUNTS)
+        return replace(
+            found, table=pd.concat(_compared(records, each, found, days, 0) for each in counts).set_axis(counts)
+        )
+
+    return dataset.remember(("changes", spans), compute)
 
 
-def changes(dataset: Dataset, spans: tuple[Span, Span] | None = None) -> tuple[Span, Span, pd.DataFrame]:
-    """Each count in two whole periods, and whether it changed by more than chance."""
-    return dataset.remember(("changes", spans), lambda: _changes(dataset, *(spans or comparable(dataset))))
+def district_changes(dataset: Dataset, count: str, spans: tuple[Span, Span] | None = None) -> Changes:
+    """One count in each district, under false discovery control."""
+    records, found = _set_up(dataset, spans)
+    zones, months = district_zones(records), coverage(records)
+    days = district_months(records.whole)[zones.ids].notna().mul(months["days"] * months["whole"], axis=0)
+    table = _compared(records, count, found, days.to_numpy(), zones.index).set_axis(zones.ids)
+    table.loc[found.without, ["change", "low", "high", "p", "verdict"]] = [np.nan] * 4 + ["missing"]
+    for name, span in (("before", found.before), ("after", found.after)):
+        table[name] = table[name].where(days.loc[span.months].all())
+    return replace(found, table=table.sort_values("change"))
 
 
-def _changes(dataset: Dataset, before: Span, after: Span) -> tuple[Span, Span, pd.DataFrame]:
-    records = at_any_time(dataset)
-    labels, period = measures_of(records, COUNTS), which_period(records, before, after)
-    rows = [
-        _compared(tally(records, count), np.zeros_like(period), 1, period, before, after) for count in labels
-    ]
-    table = pd.concat(rows).set_axis(list(labels))
-    return before, after, table.assign(label=list(labels.values()), real=table["p"] < intervals.ALPHA)
-
-
-def zone_changes(
-    dataset: Dataset, zones_of: Callable[[Dataset], Zones], count: str, spans: tuple[Span, Span] | None
-) -> tuple[Span, Span, pd.DataFrame]:
-    """The same for one count in each zone, under false discovery control."""
+def _set_up(dataset: Dataset, spans: tuple[Span, Span] | None) -> tuple[Dataset, Changes]:
     (before, after), records = spans or comparable(dataset), at_any_time(dataset)
-    zones, period = zones_of(records), which_period(records, before, after)
-    table = _compared(tally(records, count), zones.index, len(zones), period, before, after).set_axis(zones.ids)
-    return before, after, table.assign(real=intervals.discoveries(table["p"].to_numpy())).sort_values("change")
-
-
-@np.errstate(invalid="ignore", divide="ignore")
-def _compared(counted: Tally, index: np.ndarray, size: int, period: np.ndarray, *spans: Span) -> pd.DataFrame:
-    totals, squares = counted.by(
-        np.where(period < 0, -1, index + np.int32(1) + period * np.int32(size + 1)), 2 * size + 2
-    )
-    (first, second), days = totals.reshape(2, -1)[:, 1:], lengths(*spans)
-    p = intervals.change_p(first, second, lengths=days, squares=squares.reshape(2, -1)[:, 1:].sum(axis=0))
-    change = np.where(first > 0, 100 * (second / first * days[0] / days[1] - 1), np.nan)
-    return pd.DataFrame({"before": first, "after": second, "change": change, "p": p})
-
-
-def which_period(records: Dataset, before: Span, after: Span) -> np.ndarray:
-    """0 for records in `before`, 1 for those in `after`, else -1."""
     if before.months.isin(after.months).any():
         raise UnsupportedError(t"The two periods overlap. Choose separate ones.")
-    return (within(records, before).view(np.int8) - 1) + 2 * within(records, after).view(np.int8)
+    for span in (before, after):
+        require_whole(records, span)
+    both = before.months.append(after.months)
+    between = [each for each in breaks(records) if both.min() < each.month <= both.max()]
+    return records, Changes(before, after, pd.DataFrame(), missing_districts(records, both), between)
 
 
-def lengths(before: Span, after: Span) -> tuple[int, int]:
-    """The same months of two years count as equally long, as in official statistics, leap day or not."""
-    return (1, 1) if list(before.months.month) == list(after.months.month) else (before.days, after.days)
+def _compared(
+    records: Dataset, count: str, found: Changes, days: np.ndarray, zone: np.ndarray | int
+) -> pd.DataFrame:
+    months, counted = coverage(records).index, tally(records, count)
+    before, after = (
+        range(months.get_loc(each.first), months.get_loc(each.last) + 1) for each in (found.before, found.after)
+    )
+    broken = MEASURES[count].graded and bool(found.breaks)
+    if other := adjusted(records, count):
+        amounts = np.asarray(other.amounts)
+        own = amounts[np.isin(month_index(records), [*before, *after])]
+        if np.isfinite(own).all() and (own % 1 > 0).any():
+            unknown = by_month(records, Tally("", np.isnan(amounts)))[0] > 0
+            counted, broken, days = Tally(other.label, np.nan_to_num(amounts)), False, days * ~unknown
+    table = variation.compare(*by_month(records, counted, zone, days.shape[1]), days, before, after)
+    beyond = intervals.discoveries(table["p"].where(days[[*before, *after]].any(axis=0), 1).to_numpy())
+    verdict = np.where(beyond, np.where(table.pop("rose"), "rose", "fell"), "usual")
+    if broken:
+        table[["change", "low", "high", "p"]] = np.nan
+    return table.assign(label=counted.label, verdict="broken" if broken else verdict)

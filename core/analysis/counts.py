@@ -3,25 +3,27 @@
 import numpy as np
 import pandas as pd
 
+from core.analysis.gaps import blank_months, by_month
 from core.analysis.groups import UNKNOWN, Groups
-from core.analysis.measures import tally
-from core.analysis.periods import coverage, month_index
+from core.analysis.measures import COUNTS, EACH, Tally, measures_of, tally
+from core.analysis.periods import SLIGHT, coverage
+from core.language import translate
 from core.records.dataset import Dataset
 from core.records.ids import CONTEXT, DATE, HOUR, MONTH, MONTHS, SEVERITY
+from core.records.profiles import HARMS, Harm
 
 
-def monthly(dataset: Dataset, count: str) -> pd.DataFrame:
+def monthly(dataset: Dataset, counted: Tally) -> pd.DataFrame:
     """The months that are selected and recorded: urban and rural where known, `all`, and if it is `whole`."""
-    months, counted, index = coverage(dataset), tally(dataset, count), month_index(dataset)
-    sides = dataset[CONTEXT].array if CONTEXT in dataset else pd.Categorical([])
-    slots = len(sides.categories) + 1
-    codes = (index.astype(np.int32) + 1) * slots + (sides.codes + 1 if slots > 1 else 0)
-    grid = counted.by(codes, (len(months) + 1) * slots)[0].reshape(-1, slots)[1:]
-    table = pd.DataFrame(grid[:, 1:], months.index, sides.categories).assign(
-        all=grid.sum(axis=1), whole=months["whole"]
-    )
-    ruled_out = sides.categories.difference(dataset.selection.values.get(CONTEXT, sides.categories))
-    return table[(months["days"] > 0) | (table["all"] > 0)].drop(columns=ruled_out)
+    months, table = coverage(dataset), pd.DataFrame(index=coverage(dataset).index)
+    if CONTEXT in dataset:
+        sides = dataset[CONTEXT].array
+        table[list(sides.categories)] = by_month(dataset, counted, sides.codes, len(sides.categories))[0]
+        table = table[[each for each in table if each in dataset.selection.values.get(CONTEXT, table.columns)]]
+        table = table.mask(pd.Series(blank_months(dataset.whole, CONTEXT), months.index), axis=0)
+    whole = months["whole"] & (months["lacking"] < SLIGHT)
+    table = table.assign(all=by_month(dataset, counted)[0][:, 0], whole=whole)
+    return table[(months["days"] > 0) | (table["all"] > 0)]
 
 
 def crossed(
@@ -34,6 +36,33 @@ def crossed(
     return pd.DataFrame(grid, rows.categories, columns.categories)
 
 
+def by_own_severity(dataset: Dataset, values: pd.Categorical, count: str) -> pd.DataFrame:
+    """A count of people for each value, by how badly each was hurt and not by the worst in their crash."""
+    steps: list[str] = [
+        each for each in ("killed", "ksi", "casualties") if each in measures_of(dataset, COUNTS)
+    ]
+    sums = [
+        tally(dataset, each).by(values.codes, len(values.categories))[0]
+        for each in steps[: steps.index(count) + 1]
+    ]
+    harms: dict[str, Harm] = {
+        "killed": "fatal",
+        "ksi": "serious",
+        "casualties": "slight" if "ksi" in steps else "injured",
+    }
+    names = [translate(HARMS[harms[each]]) for each in steps[: len(sums)]]
+    return pd.DataFrame(np.diff(sums, axis=0, prepend=0).T, values.categories, names).iloc[:, ::-1]
+
+
+def exposure_of(dataset: Dataset, by: str, values: pd.Index) -> np.ndarray:
+    """How many times the selected period holds each hour, weekday or month, on one scale."""
+    if by != MONTH or DATE not in dataset:
+        return np.ones(len(values))
+    months = coverage(dataset)
+    times = (months["days"] / months.index.days_in_month).groupby(months.index.month).sum()
+    return times.rename(lambda at: dataset.glossary.value(MONTH, MONTHS[at - 1])).reindex(values).to_numpy()
+
+
 def times(dataset: Dataset, by: str) -> pd.Categorical:
     """Each record's hour, weekday or month, among those that the selection and its period hold."""
     if by == HOUR:
@@ -42,7 +71,7 @@ def times(dataset: Dataset, by: str) -> pd.Categorical:
         return found.remove_unused_categories() if HOUR in dataset.selection.values else found
     found = dataset.selected(by)
     if by == MONTH and DATE in dataset:
-        held = {dataset.glossary.value(MONTH, MONTHS[at - 1]) for at in monthly(dataset, "crashes").index.month}
+        held = {dataset.glossary.value(MONTH, MONTHS[at - 1]) for at in monthly(dataset, EACH).index.month}
         return found.set_categories([month for month in found.categories if month in held])
     return found
 

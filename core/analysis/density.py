@@ -11,7 +11,8 @@ from core.geography.coordinates import KM_PER_DEGREE, Bounds, inside
 from core.records.dataset import Dataset
 from core.records.ids import LAT, LON
 
-_PIXELS, _BLUR = 360, 2.2
+_PIXELS, _BLUR, _FEWEST_PLACES = 360, 2.2, 50
+_FINEST = 0.0004  # Degrees: a crash's position is not known better.
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,10 @@ def surface(dataset: Dataset, count: str, bounds: Bounds) -> Surface:
     """The density of a count within some bounds."""
     (west, south, east, north), counted = bounds, tally(dataset, count)
     lon, lat = dataset[LON].to_numpy(), dataset[LAT].to_numpy()
+    if len(np.unique((lon + 1j * lat)[inside(lon, lat, bounds)][:5000])) < _FEWEST_PLACES:
+        raise UnsupportedError(t"A surface needs crashes at {_FEWEST_PLACES} or more different points.")
     low, high = _mercator(np.array([south, north]))
-    step = max(east - west, high - low) / _PIXELS
+    step = max(max(east - west, high - low) / _PIXELS, _FINEST)
     width, height = max(round((east - west) / step), 2), max(round((high - low) / step), 2)
     rows, pixel = inside(lon, lat, bounds), np.full(len(lon), -1)
     across = ((lon[rows] - west) / (east - west) * width).astype(int)

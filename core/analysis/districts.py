@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr, bdtrc
 
 from core.analysis import intervals
 from core.analysis.rates import Rates, rates
@@ -35,7 +36,10 @@ def density(dataset: Dataset, what: str = "crashes", per: str = "km2") -> dict[s
 def with_whole(dataset: Dataset, district: str) -> tuple[Dataset, Dataset]:
     """The selection in all districts, and in one."""
     wider = dataset.selection.without(DISTRICT)
-    return dataset.select(wider), dataset.select(wider.only(DISTRICT, district))
+    whole, own = dataset.select(wider), dataset.select(wider.only(DISTRICT, district))
+    if len(own) == len(whole):
+        raise UnsupportedError(t"There is no other district to compare it with.")
+    return whole, own
 
 
 def against_the_rest(whole: Dataset, own: Dataset) -> pd.DataFrame:
@@ -43,10 +47,12 @@ def against_the_rest(whole: Dataset, own: Dataset) -> pd.DataFrame:
     severe = own.severe.sum(), len(own), whole.severe.mean()
     rows = {(SEVERITY, SEVERE): severe} if whole.scale.levels[1:] else {}
     fixed, others = {involving(user): YES for user in whole.about.road_users} | {CONTEXT: RURAL}, []
+    tried = len(rows)
     for field in whole.about.fields:
         if field.group in ("factor", "after") and (field.feature or field.id in fixed):
             here, overall = (each.coded(field.id).value_counts() for each in (own, whole))
             if here.sum():
+                tried += len(here)
                 gaps = here / here.sum() - overall / overall.sum()
                 value = fixed[field.id] if fixed.get(field.id) in here else gaps.idxmax()
                 found = here[value], here.sum(), overall[value] / overall.sum()
@@ -59,4 +65,7 @@ def against_the_rest(whole: Dataset, own: Dataset) -> pd.DataFrame:
         raise UnsupportedError(t"These records have no fields to compare districts on.")
     events, records, overall = np.array(list(rows.values())).T
     share, low, high = intervals.share(events, records)
-    return 100 * pd.DataFrame({"share": share, "low": low, "high": high, "whole": overall}, list(rows))
+    table = 100 * pd.DataFrame({"share": share, "low": low, "high": high, "whole": overall}, list(rows))
+    # Exact, and corrected for every value that might have been shown.
+    tails = bdtr(events, records.astype(int), overall), bdtrc(events - 1, records.astype(int), overall)
+    return table.assign(clear=2 * np.minimum(*tails) * max(tried, 1) < intervals.ALPHA)

@@ -9,7 +9,7 @@ from core.analysis import intervals
 from core.analysis.association import strongest_fields
 from core.analysis.groups import made_from, two_groups
 from core.analysis.measures import require_levels
-from core.analysis.regression import controls, regress
+from core.analysis.regression import candidates, controls, regress
 from core.errors import UnsupportedError, require_choice
 from core.modelling.encoding import Batch, fit_encoder
 from core.modelling.problem import target_of
@@ -57,9 +57,8 @@ def odds_ratios(
 def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[str, ...]) -> pd.DataFrame:
     events, side = outcome_of(dataset, outcome), two_groups(dataset, split, pair).values
     groups = {name: np.flatnonzero(side.codes == at) for at, name in enumerate(side.categories)}
-    fields = {
-        field: dataset.coded(field) for field in controls(dataset, events, without=made_from(dataset, split))
-    }
+    chosen = controls(dataset, events, without=made_from(dataset, split), groups=side.codes)
+    fields = {field: dataset.coded(field) for field in chosen}
     references = {}
     for field, values in fields.items():
         # The reference must be common on both sides, or one side's ratios would rest on a handful of records.
@@ -77,7 +76,10 @@ def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[
             t"There are too few {name:lower} {dataset.units} for odds ratios. Widen the selection."
         )
 
-    return table.assign(**_as_ratios("ratio", table["effect"], table["error"]))
+    table = table.assign(**_as_ratios("ratio", table["effect"], table["error"]))
+    # The fields were picked for standing out, so every value that might have been counts as a test.
+    tests = len(groups) * sum(len(dataset.coded(each).categories) - 1 for each in candidates(dataset))
+    return table.assign(clear=table["p"] * max(tests, 1) < intervals.ALPHA)
 
 
 def _as_ratios(name: str, effect: pd.Series, error: pd.Series) -> dict[str, Any]:

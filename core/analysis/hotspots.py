@@ -15,6 +15,9 @@ from core.analysis.zones import Zones, hexagon_size, hexagon_zones
 from core.errors import UnsupportedError
 from core.records.dataset import Dataset
 
+_FAR = 3  # The standard score by which one hexagon is hot without its neighbours.
+_FEWEST = 5  # Crashes in a hexagon that is called hot.
+
 
 @dataclass(frozen=True)
 class HotSpots:
@@ -62,28 +65,46 @@ def hot_spots(dataset: Dataset, count: str = "crashes", resolution: int | None =
     """Among hexagons of an H3 resolution, or of one that suits the records."""
     size = hexagon_size(dataset, resolution)
     return dataset.remember(
-        ("hot spots", count, size), lambda: _test(hexagon_zones(dataset, size), tally(dataset, count))
+        ("hot spots", count, size), lambda: test_zones(hexagon_zones(dataset, size), tally(dataset, count))
     )
 
 
-def _test(zones: Zones, counted: Tally) -> HotSpots:
+def test_zones(zones: Zones, counted: Tally) -> HotSpots:
+    """Which zones are hot, alone or with their neighbours."""
     if len(zones) < 10 or zones.neighbours is None:
         raise UnsupportedError(
             t"Hot spots need crashes with coordinates in at least ten hexagons. Use smaller ones."
         )
     (totals, squares), weights = zones.count(counted), zones.neighbours
-    values = totals.astype(float)
-    z, around = gi_star(values, weights), weights @ values
-    # On sparse counts the normal tail is too thin, so a hot spot must be beyond Poisson chance as well.
-    clump = max(squares.sum() / max(totals.sum(), 1), 1)
+    (alone, skew), around, reach = _scores(totals), weights @ totals.astype(float), weights.sum(axis=1)
+    z = gi_star(alone, weights)
+    clump, usual = max(squares.sum() / max(totals.sum(), 1), 1), np.median(totals[reach >= np.median(reach)])
     # Cells on the edge are partly outside the area, and would make the usual count look too low.
-    reach = weights.sum(axis=1)
-    usual = max(values.mean(), np.median(values[reach >= np.median(reach)]))
-    chance = np.where(around > 0, special.gammainc(around / clump, usual * reach / clump), 1)
-    p = np.minimum(2 * np.maximum(special.ndtr(-z), chance), 1)
-    # Neighbourhoods overlap, so the tests are not independent (Benjamini and Yekutieli 2001).
-    hot = discoveries(p, "fdr_by")
+    usual = max(usual, np.expm1(np.log1p(totals).mean()) if usual > 2 else totals.mean())
+
+    def chance(count: np.ndarray, cells: np.ndarray | int) -> np.ndarray:
+        return np.where(count > 0, special.gammainc(count / clump, usual * cells / clump), 1)
+
+    # Each must be beyond both Poisson chance and the spread between hexagons, whose sums are still skewed.
+    shape = 4 * reach / skew**2
+    p = np.maximum(special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)), chance(around, reach))
+    hot = discoveries(2 * p) | (discoveries(2 * chance(totals, 1), "holm") & (alone > _FAR))
+    # A quiet hexagon is not hot for its neighbours' sake.
+    hot &= (totals >= _FEWEST * clump) & (totals > usual)
     spot = np.full(len(zones), -1)
     spot[hot] = connected_components(weights[hot][:, hot], directed=False)[1]
     table = zones.table.assign(count=totals, around=around.astype(int), z=z, p=p, hot=hot, spot=spot)
     return HotSpots(counted.label, zones, table.sort_values(["z", "count"], ascending=False))
+
+
+def _scores(totals: np.ndarray) -> tuple[np.ndarray, float]:
+    """Standard scores of the counts, or of the mildest root or log that tames their skew; and that skew.
+
+    On the counts of a whole country, the capital's spread would hide every other city.
+    """
+    for power in (1, 0.5, 0.25, 0):
+        values = special.boxcox1p(totals, power)
+        scores = (values - values.mean()) / max(values.std(), 1e-9)
+        if (skew := max(float((scores**3).mean()), 0.01)) < 1:
+            break
+    return scores, skew

@@ -3,12 +3,16 @@
 Most first charts need these, and loading `scipy.stats` or statsmodels takes longer than the chart.
 """
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
 Z = 1.959964
 ALPHA = 0.05
+_MOST_PEAKS = 3
 FEWEST_STABLE = 20
 """A rate on fewer crashes is marked as unstable."""
 
@@ -40,7 +44,7 @@ def change_p(
     before: ArrayLike,
     after: ArrayLike,
     *,
-    lengths: tuple[float, float] = (1, 1),
+    lengths: tuple[Any, Any] = (1, 1),
     squares: ArrayLike | None = None,
 ) -> np.ndarray:
     """The two-sided mid-p that two Poisson counts, from periods of these lengths, have one rate."""
@@ -73,3 +77,35 @@ def _clump(events: np.ndarray, squares: ArrayLike | None) -> np.ndarray:
     summed = np.asarray(events if squares is None else squares, float)
     each = summed / np.maximum(events, 1)
     return np.maximum(each, 1)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def unevenness(events: ArrayLike, exposure: ArrayLike = 1, *, shares: bool = False, clump: float = 1) -> float:
+    """The p-value that some counts have one rate, or with `shares` one share of their `exposure`.
+
+    Cells in which under two events are due are pooled, as Pearson's test overrates them.
+    """
+    events, exposure = np.broadcast_arrays(np.ravel(events).astype(float), np.ravel(exposure).astype(float))
+    rate = events.sum() / exposure.sum()
+    small = exposure * (min(rate, 1 - rate) if shares else rate) < 2 * clump
+    events, due = (np.append(each[~small], each[small].sum()) for each in (events, exposure * rate))
+    cells = ((events - due) ** 2 / (due * (1 - rate if shares else clump)))[due >= 1]
+    return float(special.chdtrc(len(cells) - 1, cells.sum())) if len(cells) > 1 else 1
+
+
+def apart(first: pd.Series, second: pd.Series, value: str = "value") -> bool:
+    """Whether one figure is clearly above another, by their `low` and `high` (Newcombe's rule)."""
+    return bool(
+        first[value] - second[value] > np.hypot(first[value] - first["low"], second["high"] - second[value])
+    )
+
+
+def clear_peaks(counts: pd.Series, exposure: np.ndarray, clump: float = 1) -> list[Any]:
+    """The highest rate, or up to three that are too close to part, if the rest lie clearly below."""
+    rates = (counts / np.where(exposure > 0, exposure, np.nan)).dropna().sort_values(ascending=False)
+    if len(rates) < 2 or unevenness(counts, exposure, clump=clump) >= ALPHA:
+        return []
+    variance = clump * (counts + 0.5) / pd.Series(exposure, counts.index) ** 2
+    close = rates.iloc[0] - rates < Z * np.sqrt(variance[rates.index] + variance[rates.index[0]])
+    peaks = [each for each in counts.index if close.get(each)]
+    return peaks if len(peaks) <= min(_MOST_PEAKS, len(rates) / 2) else []

@@ -8,7 +8,7 @@ import numpy as np
 from core.errors import UnsupportedError, require_choice
 from core.language import Message, phrase, say
 from core.records.dataset import Dataset, Scale
-from core.records.ids import CASUALTIES, CRASH_KEY, KILLED, ROAD_USER, SERIOUSLY_HURT, SEVERITY
+from core.records.ids import ADJUSTED, CASUALTIES, CRASH_KEY, KILLED, ROAD_USER, SERIOUSLY_HURT, SEVERITY
 from core.records.profiles import HARMS, Harm
 
 
@@ -27,6 +27,10 @@ class Measure:
     """The label where only the selected `{users}` count, by their own `harms`."""
     per_100: str | None = None
     """For a ratio, the measure that is divided by a hundred crashes."""
+    graded: bool = False
+    """It depends on where the police draw the line between slight and serious."""
+    of_gravest: str = ""
+    """The label where only the `{gravest}` crashes are recorded."""
 
     @property
     def unit(self) -> str:
@@ -35,14 +39,22 @@ class Measure:
 
 _KSI = phrase("People killed or seriously injured"), phrase("{users} killed or seriously injured")
 MEASURES = {
-    "crashes": Measure(phrase("Crashes")),
-    "severe": Measure(phrase("Severe crashes"), lambda scale: scale.severe_from),
+    "crashes": Measure(phrase("Crashes"), of_gravest=phrase("{gravest} crashes")),
+    "severe": Measure(phrase("Severe crashes"), lambda scale: scale.severe_from, graded=True),
     "fatal": Measure(phrase("{level} crashes"), lambda scale: len(scale.levels) - 1),
     "casualties": Measure(phrase("Casualties"), None, (CASUALTIES,), tuple(HARMS)[1:], phrase("{users} hurt")),
-    "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), ("serious", "fatal"), _KSI[1]),
+    "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), ("serious", "fatal"), _KSI[1], graded=True),
     "killed": Measure(phrase("People killed"), None, (KILLED,), ("fatal",), phrase("{users} killed")),
-    "severe-share": Measure(phrase("Severe share (%)"), per_100="severe"),
-    "deaths-per-100": Measure(phrase("Deaths per 100 crashes"), per_100="killed"),
+    "severe-share": Measure(
+        phrase("Severe share (%)"),
+        per_100="severe",
+        of_gravest=phrase("{level} share of {gravest:lower} crashes (%)"),
+    ),
+    "deaths-per-100": Measure(
+        phrase("Deaths per 100 crashes"),
+        per_100="killed",
+        of_gravest=phrase("Deaths per 100 {gravest:lower} crashes"),
+    ),
 }
 COUNTS = [name for name, each in MEASURES.items() if not each.per_100]
 
@@ -55,8 +67,14 @@ class Tally:
     amounts: np.ndarray | None
     """How much each crash adds; None where each adds one."""
 
+    @property
+    def clump(self) -> float:
+        """Its variance over its mean: above 1 where one crash adds several."""
+        amounts = np.ones(1) if self.amounts is None else self.amounts.astype(float)
+        return max(float(amounts @ amounts / max(amounts.sum(), 1)), 1)
+
     def total(self, records: int) -> int:
-        return records if self.amounts is None else int(self.amounts.sum())
+        return records if self.amounts is None else round(float(self.amounts.sum()))
 
     def by(self, codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """For each code from 0, the total and the sum of squares."""
@@ -69,7 +87,10 @@ class Tally:
         totals, squares = (
             np.bincount(codes[rows] + np.int32(1), self.amounts[rows] ** power, size + 1) for power in (1, 2)
         )
-        return totals[1:].astype(int), squares[1:]
+        return totals[1:].astype(int) if self.amounts.dtype.kind != "f" else totals[1:], squares[1:]
+
+
+EACH = Tally("", None)
 
 
 def require_levels(dataset: Dataset) -> None:
@@ -93,7 +114,7 @@ def measures_of(dataset: Dataset, names: Iterable[str] = MEASURES) -> dict[str, 
             and not twin
             and (scale.levels[1:] or not counted.first_level)
         ):
-            found[name] = _label(dataset, MEASURES[name])
+            found[name] = label_of(dataset, MEASURES[name])
     return found
 
 
@@ -106,10 +127,23 @@ def tally(dataset: Dataset, count: str) -> Tally:
         require_levels(dataset)
         first = measure.first_level(scale)
         return Tally(
-            _label(dataset, MEASURES["fatal"] if first == len(scale.levels) - 1 else measure),
+            label_of(dataset, MEASURES["fatal"] if first == len(scale.levels) - 1 else measure),
             dataset.level >= first,
         )
-    return Tally(_label(dataset, measure), _people(dataset, count) if measure.unit == "person" else None)
+    return Tally(label_of(dataset, measure), _people(dataset, count) if measure.unit == "person" else None)
+
+
+def adjusted(dataset: Dataset, count: str) -> Tally | None:
+    """A graded count as the agency has adjusted it for changes of recording, if it has. NaN where not."""
+    plain, people, scale = tally(dataset, count), dataset.people, dataset.scale
+    if count == "severe" and ADJUSTED in dataset and scale.severe_from == len(scale.levels) - 2:
+        amounts = dataset[ADJUSTED].to_numpy()
+    elif count == "ksi" and people is not None and ADJUSTED in people:
+        own = people[people[ROAD_USER] == user] if (user := _counted_user(dataset)) else people
+        amounts = dataset.of_whole(np.bincount(own[CRASH_KEY], own[ADJUSTED], len(dataset.table)))
+    else:
+        return None
+    return Tally(say(t"{plain.label} (adjusted)"), amounts) if (amounts % 1 > 0).any() else None
 
 
 def deaths(dataset: Dataset) -> str:
@@ -117,8 +151,11 @@ def deaths(dataset: Dataset) -> str:
     return "killed" if KILLED in dataset else "fatal"
 
 
-def _label(dataset: Dataset, measure: Measure) -> str:
+def label_of(dataset: Dataset, measure: Measure) -> str:
+    """What a measure is called on these records."""
     worst, user = dataset.scale.names[-1], _counted_user(dataset)
+    if dataset.gravest_only and measure.of_gravest:
+        return say(Message(measure.of_gravest, {"gravest": dataset.gravest_only.capitalize(), "level": worst}))
     if user and measure.of_users:
         return say(Message(measure.of_users, {"users": say(t"{user:many}").capitalize()}))
     return say(Message(measure.label, {"level": t"Level {worst}" if worst.isdigit() else worst}))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from core.analysis import intervals
 from core.analysis.exposure import EXPOSURES
-from core.analysis.measures import MEASURES, tally
+from core.analysis.measures import MEASURES, label_of, tally
 from core.analysis.periods import years_covered
 from core.analysis.zones import Zones
 from core.errors import UnsupportedError, require_choice
-from core.language import Text, say, translate
+from core.language import Text, rounded, say
 from core.records.dataset import Dataset
 from core.records.ids import DATE
 
@@ -51,11 +51,15 @@ def rates(dataset: Dataset, zones: Zones, what: str = "crashes", per: str = "km2
     counted, crashes = tally(dataset, ratio or what), zones.crashes
     (events, squares), is_share = zones.count(counted), ratio and MEASURES[ratio].unit == "crash"
     if is_share:
-        label, values = translate(MEASURES[what].label), 100 * np.array(intervals.share(events, crashes))
+        label, values = label_of(dataset, MEASURES[what]), 100 * np.array(intervals.share(events, crashes))
     else:
         hundreds = t"per 100 crashes", np.where(crashes > 0, crashes / 100, np.nan)
         unit, exposure = hundreds if ratio else _exposure(dataset, zones, per)
-        label = say(t"{counted.label} {unit}").strip()
+        label = (
+            label_of(dataset, MEASURES[what])
+            if ratio and dataset.gravest_only
+            else say(t"{counted.label} {unit}").strip()
+        )
         values = np.array(intervals.rate(events, exposure, squares=squares))
     table = zones.table.assign(crashes=crashes, events=events, value=values[0], low=values[1], high=values[2])
     table["unstable"] = (crashes if is_share else events) < intervals.FEWEST_STABLE
@@ -64,7 +68,7 @@ def rates(dataset: Dataset, zones: Zones, what: str = "crashes", per: str = "km2
 
 
 def class_edges(values: np.ndarray, method: str = "quantile", classes: int = 6) -> np.ndarray:
-    """Rising edges, from the least value. Quantiles keep one dense capital from flattening the rest."""
+    """Rising edges, round but for the ends. Quantiles keep one dense capital from flattening the rest."""
     require_choice(t"kind of classes", method, CLASSES)
     values = values[np.isfinite(values)]
     distinct = np.unique(values)
@@ -72,12 +76,15 @@ def class_edges(values: np.ndarray, method: str = "quantile", classes: int = 6) 
         raise UnsupportedError(t"No district has a value for this measure.")
     classes = min(classes, len(distinct))
     if method == "natural" and classes > 1:
-        edges = np.array(jenkspy.jenks_breaks(values, classes))
+        # Each break is the top of a class, and an edge is the bottom of the next.
+        tops = np.searchsorted(distinct, jenkspy.jenks_breaks(values, classes)[1:-1], "right")
+        edges = distinct[[0, *tops.clip(max=len(distinct) - 1), -1]]
     elif method == "equal":
         edges = np.linspace(distinct[0], distinct[-1], classes + 1)
     else:
         edges = np.quantile(values, np.linspace(0, 1, classes + 1))
-    return np.append(edges[0], np.unique(edges[1:]))
+    inner = np.unique([rounded(edge, 2) for edge in edges[1:-1]])
+    return np.concatenate([edges[:1], inner[(inner > edges[0]) & (inner <= edges[-1])], edges[-1:]])
 
 
 def _exposure(dataset: Dataset, zones: Zones, per: str) -> tuple[Text, Any]:
@@ -85,7 +92,7 @@ def _exposure(dataset: Dataset, zones: Zones, per: str) -> tuple[Text, Any]:
         return "", 1
     if per in PER:
         return PER[per], zones.table["area_km2"].to_numpy() * (
-            years_covered(dataset) if per == "km2-year" else 1
+            years_covered(dataset, zones.ids) if per == "km2-year" else 1
         )
     kind = EXPOSURES[per]
     if dataset.exposure is None or per not in dataset.exposure:
@@ -95,4 +102,4 @@ def _exposure(dataset: Dataset, zones: Zones, per: str) -> tuple[Text, Any]:
     amounts = dataset.exposure[per].reindex(zones.ids).to_numpy() / kind.unit
     if DATE not in dataset and not kind.yearly:
         return kind.label, amounts
-    return kind.label if kind.yearly else t"{kind.label} a year", amounts * years_covered(dataset)
+    return kind.label if kind.yearly else t"{kind.label} a year", amounts * years_covered(dataset, zones.ids)

@@ -3,21 +3,25 @@
 Newton's method on a sparse design: with a hundred districts as controls, a dense one is twenty times slower.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from core.analysis.association import association, strongest_fields
+from core.analysis.association import association, varied_fields
+from core.errors import UnsupportedError
 from core.records.dataset import Dataset
-from core.records.ids import CRASH_KEY, DISTRICT
+from core.records.ids import CRASH_KEY, DISTRICT, HEAVY_VEHICLE, ROAD_USER, involving
 
 # Just enough to keep an empty cell finite, and a weak prior for the many small districts.
 _RIDGE, _DISTRICT_RIDGE = 0.01, 0.5
 FEWEST_EACH_WAY = 5
-_MOST_FIELDS = 14
+_MOST_FIELDS, _ENOUGH = 16, 60_000
+_COST = 4  # What a term must add to the score statistic, against 1 by chance.
 _REDUNDANT = 0.7
 
 
@@ -29,19 +33,69 @@ class Regression:
 
 
 def controls(
-    dataset: Dataset, outcome: np.ndarray, *, first: str | None = None, without: set[str] | None = None
+    dataset: Dataset,
+    outcome: np.ndarray,
+    *,
+    first: str | None = None,
+    without: Container[str] = (),
+    groups: np.ndarray | None = None,
 ) -> list[str]:
-    """The fields most associated with the outcome, less near-duplicates, as far as ten events a term allow."""
-    room = min(outcome.sum(), (~outcome).sum()) / 10
+    """Who was involved, then the fields that add most in any of some `groups` (codes from 0), one at a time.
+
+    Near-duplicates are passed over, and there are ten events a term.
+    """
+    room, groups = (
+        min(outcome.sum(), (~outcome).sum()) / 10,
+        np.zeros(len(outcome), np.int8) if groups is None else groups,
+    )
+    fields = [each for each in candidates(dataset) if each not in without and each != first]
+    users = [ROAD_USER, *map(involving, (*dataset.about.road_users, HEAVY_VEHICLE))]
     chosen = [first] if first else []
-    for field in strongest_fields(dataset, outcome).index:
-        terms = len(dataset.coded(field).categories) - 1
-        free = field not in (*chosen, *(without or ())) and len(chosen) < _MOST_FIELDS
-        fits = free and (terms <= room or not chosen)
-        if fits and all(association(dataset, field, other) < _REDUNDANT for other in chosen):
-            chosen.append(field)
+    # So many records show which fields matter as well as all would.
+    some = slice(None, None, len(outcome) // _ENOUGH + 1)
+    y, odds, side = outcome[some], np.zeros(len(outcome[some])), groups[some].astype(np.int32) + 1
+
+    @cache
+    def cells(field: str) -> np.ndarray:
+        return (dataset.coded(field).codes[some] + np.int32(1)) * (side.max() + 1) + side
+
+    def absorb(codes: np.ndarray) -> None:
+        for _ in range(2):
+            chance = expit(odds)
+            steps = np.bincount(codes, y - chance) / (np.bincount(codes, chance * (1 - chance)) + 1)
+            odds[:] += steps.clip(-2, 2)[codes]
+
+    def gain(field: str, misses: np.ndarray, weights: np.ndarray) -> float:
+        """The score statistic less its terms' cost, in the group where that is most."""
+        sums, sizes = (np.bincount(cells(field), each) for each in (misses, weights))
+        scores = np.where(sizes > 0, sums**2 / (sizes + 1) - _COST, 0)
+        return float(np.bincount(np.arange(len(scores)) % (side.max() + 1), scores)[1:].max(initial=-1) + _COST)
+
+    for codes in (side, side, *(cells(each) for each in (DISTRICT, first) if each and each in dataset)):
+        absorb(codes)
+    while fields and len(chosen) < _MOST_FIELDS:
+        chance = expit(odds)
+        gains = {each: np.inf for each in fields if each in users}
+        gains = gains or {each: gain(each, y - chance, chance * (1 - chance)) for each in fields}
+        if gains[best := max(gains, key=gains.__getitem__)] <= 0 and chosen:
+            break
+        fields = [each for each in fields if each != best and gains.get(each, 1) > -_COST]
+        terms = len(dataset.coded(best).categories) - 1
+        if (terms <= room or not chosen) and all(
+            association(dataset, best, other) < _REDUNDANT for other in chosen
+        ):
+            chosen.append(best)
             room -= terms
+            absorb(cells(best))
     return chosen
+
+
+def candidates(dataset: Dataset) -> list[str]:
+    """The fields that may be terms. Those found by an investigation depend on how severe the crash was."""
+    found = [each for each in varied_fields(dataset) if dataset.fields[each].group != "after"]
+    if not found:
+        raise UnsupportedError(t"No field varies within the selection. Widen it, or import more columns.")
+    return found
 
 
 def regress(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from core.analysis.measures import Tally
+from core.analysis.measures import EACH, Tally
 from core.errors import UnsupportedError, require_choice
 from core.geography import hexagons
 from core.records.dataset import Dataset
@@ -42,7 +42,7 @@ class Zones:
 
     @cached_property
     def crashes(self) -> np.ndarray:
-        return self.count(Tally("", None))[0]
+        return self.count(EACH)[0]
 
     def count(self, counted: Tally) -> tuple[np.ndarray, np.ndarray]:
         """Each zone's total, and its sum of squares."""

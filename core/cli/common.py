@@ -96,7 +96,8 @@ def selection(options: Options, dataset: Dataset) -> Selection:
     for name, typed in options.where:
         field = field_named(dataset, name)
         (value,), labels = dataset.values_named(field, [typed]), dataset.labels(field)
-        require_choice(t"“{dataset.label(field)}” value", value, labels, labels.values())
+        if not dataset.fields[field].number:
+            require_choice(t"“{dataset.label(field)}” value", value, labels, labels.values())
         values[field] = (*values.get(field, ()), value)
     return Selection(start=options.start, end=options.end, values=values, road_user=options.road_user)
 

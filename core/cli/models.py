@@ -107,6 +107,8 @@ def train(options: Options) -> Result:
         "name": options.name,
         "metrics": outcome.scores.metrics,
         "intervals": {name: outcome.scores.interval(name) for name in outcome.scores.metrics},
+        "auc_within_districts": outcome.scores.within_districts and outcome.scores.within_districts[0],
+        "better_than_chance": outcome.scores.skilled,
         "levels": outcome.scores.per_level(model.scale.names).to_dict("records"),
         "confusion": outcome.scores.confusion,
         "features": [field.name(model.glossary) for field in model.card.fields],

@@ -9,17 +9,18 @@ from pydantic import TypeAdapter, ValidationError
 
 from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
-from core.exhibits.files import receipt
-from core.exhibits.happened import overview
+from core.exhibits.files import checks, receipt
+from core.exhibits.happened import overview, trends
 from core.exhibits.where import districts, hotspots, one_district
 from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
+from core.language import say
 from core.records.dataset import Selection
 from core.records.ids import DISTRICT
 from core.spec import Spec
 
 EXHIBITS: dict[str, Callable[..., Exhibit]] = {
-    "change": overview.change,
-    "trend": overview.trend,
+    "change": trends.change,
+    "trend": trends.trend,
     "severity": overview.severity,
     "timing": overview.timing,
     "week": overview.week,
@@ -27,6 +28,9 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "receipt": receipt.receipt,
     "fields": receipt.fields,
     "excluded": receipt.excluded,
+    "coverage": checks.coverage,
+    "blank-fields": checks.blank_fields,
+    "recording-steps": checks.steps,
     "district-map": districts.district_map,
     "ranking": districts.ranking,
     "funnel": districts.funnel,
@@ -110,7 +114,11 @@ def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:
     except ValidationError as error:
         given = str(error.errors()[0]["input"])
         raise InputError(t"“{given}” will not do as a setting of “{name}”.") from error
-    return EXHIBITS[name](sources, **checked)
+    found, gravest = EXHIBITS[name](sources, **checked), sources.dataset.gravest_only
+    if gravest and (".why." in EXHIBITS[name].__module__ or name in ("funnel", "district-profile")):
+        # A share of such crashes would be read as a share of all.
+        return found.titled(say(t"{found.title} ({gravest} crashes only)"))
+    return found
 
 
 @cache

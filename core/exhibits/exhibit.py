@@ -97,6 +97,12 @@ class Sources:
         return self.chosen_model
 
     @property
+    def skilled_model(self) -> Model:
+        """The model, for whatever reads meaning into it."""
+        self.model.require_skill()
+        return self.model
+
+    @property
     def comparison(self) -> Comparison:
         if self.chosen_comparison is None:
             raise UnsupportedError(t"This needs a comparison of balancing strategies.")
@@ -108,7 +114,9 @@ def caption(dataset: Dataset, n: Text | None = None, *more: Text | None, scale: 
     limit = dataset.about.profile.urban_up_to if CONTEXT in dataset else None
     proxy = t"Urban is a proxy: a speed limit up to {limit}" if limit else None
     selection = dataset.selection.describe(dataset.glossary)
-    return caption_of(dataset.source, selection, n or dataset.size, scale or dataset.scale, proxy, *more)
+    only = t"The records hold only {dataset.gravest_only} crashes" if dataset.gravest_only else None
+    scale = None if only else scale or dataset.scale
+    return caption_of(dataset.source, selection, n or dataset.size, scale, only, proxy, *more)
 
 
 def caption_of(source: str, selection: str, n: Text, scale: Scale | None, *more: Text | None) -> str:

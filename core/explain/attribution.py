@@ -33,6 +33,7 @@ def explain(
     >>> list(core.explain_model(model, core.sample(), rows=200).importance())
     ['Urban', 'Rural']
     """
+    model.require_skill()
     split = split and dataset.glossary.field_named(split)
 
     def compute() -> Explanation:

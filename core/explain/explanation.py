@@ -17,6 +17,8 @@ from core.text import slug
 
 GROUP = 3
 """The fewest records behind anything shown, so that no chart in a report gives away one crash."""
+CLOSE = 0.1
+"""Weights within this share of each other change places from one training to the next."""
 _DOTS, _MANY_VALUES, _BANDS, _COLOURS = 150, 24, 12, 3
 
 
@@ -40,6 +42,13 @@ class Explanation:
         """Mean |SHAP| of each factor in each group, largest first."""
         table = pd.DataFrame({group: self.on(group)[self.factors].abs().mean() for group in self.groups})
         return table.loc[table.mean(axis=1).sort_values(ascending=False, kind="stable").index]
+
+    def leaders(self, group: str) -> list[str]:
+        """The factor that weighs most in a group, with any that is too close to it."""
+        sizes = self.on(group)[self.factors].abs()
+        gaps = sizes.rsub(sizes[top := sizes.mean().idxmax()], axis=0)
+        close = gaps.mean() <= CLOSE * sizes[top].mean() + Z * gaps.sem().fillna(0)
+        return list(sizes.mean()[close].sort_values(ascending=False).index)
 
     def importance(self) -> pd.DataFrame:
         """The same under labels."""

@@ -8,14 +8,14 @@ from core.analysis.groups import EVERYTHING, UNKNOWN, two_groups
 from core.analysis.intervals import Z
 from core.analysis.regression import controls, regress
 from core.errors import InputError, UnsupportedError, require_choice
-from core.explain.case import as_frame, choices
-from core.language import say
+from core.explain.case import RARE, as_frame, choices
 from core.modelling.model import Model
-from core.records.dataset import Dataset, Glossary
+from core.records.dataset import Dataset
 from core.records.ids import CONTEXT, DISTRICT, SEVERE, FieldId, value_ids
 from core.spec import Spec
 
 _CHANGED, _TARGET = "<changed>", "<target>"
+_UNLIKE = np.log(10)  # Records of a kind that is ten times rarer under the other value have no match there.
 
 
 class Change(Spec):
@@ -30,11 +30,6 @@ class Change(Spec):
         if any(each.number for each in model.card.fields if each.id == self.field):
             *old, new = as_frame(model, [{self.field: value} for value in given])[self.field]
         return self.but(old=old, new=new)
-
-    def describe(self, glossary: Glossary) -> str:
-        label, new = glossary.label(self.field), glossary.value(self.field, self.new)
-        old = [glossary.value(self.field, each) for each in self.old]
-        return say(t"{label:lower} were {new} instead of {old:or 3}")
 
 
 def expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataFrame:
@@ -67,11 +62,12 @@ def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataF
     changed = _holds(records, change.field, change.old)
     if not changed.any():
         raise UnsupportedError(t"No selected {records.unit:one} has the values to be changed.")
+    side = two_groups(records, None if change.field == CONTEXT else CONTEXT).values
+    context = np.array([*side.categories, UNKNOWN], object)[side.codes]
+    changed, target = _alike(records, change, changed, context)
     frame = model.frame(records)
     now = model.probabilities(frame)
     then = model.probabilities(frame[changed].assign(**{change.field: change.new}))
-    side = two_groups(records, None if change.field == CONTEXT else CONTEXT).values
-    context = np.array([*side.categories, UNKNOWN], object)[side.codes]
     district = (
         records[DISTRICT][changed].astype(object).fillna(UNKNOWN).array if DISTRICT in records else EVERYTHING
     )
@@ -82,7 +78,9 @@ def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataF
         shift[changed] = _log_odds(then[:, start:].sum(axis=1)) - odds[changed]
         corrected = odds.copy()
         for rows in (context == name for name in set(context[changed])):
-            corrected[rows], missed, error[rows] = _correction(records, change, events, odds, rows)
+            corrected[rows], missed, error[rows] = _correction(
+                records, change, (changed, target), events, odds, rows
+            )
             shift[rows] -= missed
         before, after = expit(corrected[changed]), expit(corrected[changed] + shift[changed])
         doubt = after * (1 - after) * error[changed]
@@ -92,9 +90,27 @@ def _expected_change(model: Model, dataset: Dataset, change: Change) -> pd.DataF
     return pd.concat(tables, ignore_index=True)
 
 
+def _alike(
+    records: Dataset, change: Change, old: np.ndarray, context: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The records with the old values and those with the new, as far as each has like ones among the other."""
+    new, alike = _holds(records, change.field, (change.new,)), np.zeros(len(records), bool)
+    for name in set(context[old]):
+        rows = np.flatnonzero((old | new) & (context == name))
+        if min(old[rows].sum(), new[rows].sum()) >= RARE:
+            own, which = records.where(rows), new[rows]
+            fields = {each: own.coded(each) for each in controls(own, which, without={change.field})}
+            odds = _log_odds(regress(own, which, fields).fitted) - logit(which.mean())
+            alike[rows] = np.where(which, odds, -odds) < _UNLIKE
+    if min((old & alike).sum(), (new & alike).sum()) < RARE:
+        raise UnsupportedError(t"Too few like {records.units} were recorded under both values to compare them.")
+    return old & alike, new & alike
+
+
 def _outcomes(model: Model, records: Dataset) -> dict[str, tuple[int, np.ndarray]]:
     """Severe and the worst level, where the model tells them: the first of its levels, and the records."""
-    scale, worst = model.scale, records.level == len(records.scale.levels) - 1
+    scale, own = model.scale, records.scale.levels
+    worst = records.level >= (own.index(scale.levels[-1]) if scale.levels[-1] in own else len(own) - 1)
     found = {} if model.card.recipe.target == "fatal" else {SEVERE: (scale.severe_from, records.severe)}
     if not found or scale.severe_from < len(scale.levels) - 1:
         found.setdefault(scale.levels[-1], (len(scale.levels) - 1, worst))
@@ -109,18 +125,25 @@ def _holds(records: Dataset, field: str, values: tuple[str | float, ...]) -> np.
 
 
 def _correction(
-    records: Dataset, change: Change, events: np.ndarray, odds: np.ndarray, rows: np.ndarray
+    records: Dataset,
+    change: Change,
+    pair: tuple[np.ndarray, np.ndarray],
+    events: np.ndarray,
+    odds: np.ndarray,
+    rows: np.ndarray,
 ) -> tuple[np.ndarray, float, float]:
     """For some rows: corrected log-odds, the old values' effect that the model misses, and its error."""
     if not events.any() or events.all():
         return odds[rows], 0, np.nan
-    others = controls(records, events, first=change.field, without={CONTEXT} - {change.field})
+    others = records.remember(
+        ("controls", change.field, int(events.sum())),
+        lambda: controls(records, events, first=change.field, without={CONTEXT} - {change.field}),
+    )
     # A context with too few events for a regression of its own borrows everyone's.
     used = rows if events[rows].sum() >= 50 else np.ones(len(rows), bool)
     own = records.where(used)
     values = own.coded(change.field).add_categories([_CHANGED, _TARGET])
-    values[_holds(own, change.field, change.old)] = _CHANGED
-    values[_holds(own, change.field, (change.new,))] = _TARGET
+    values[pair[0][used]], values[pair[1][used]] = _CHANGED, _TARGET
     fields = {field: own.coded(field) for field in others} | {change.field: values}
     found = regress(own, events[used], fields, references={change.field: _TARGET}, offset=odds[used])
     if (change.field, _CHANGED) not in found.terms.index:

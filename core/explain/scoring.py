@@ -16,7 +16,7 @@ from core.modelling.model import Model
 from core.records.build.crashes import Records, decode
 from core.records.build.fields import take
 from core.records.dataset import Dataset
-from core.records.ids import CRASH_KEY, SEVERITY, value_ids
+from core.records.ids import SEVERITY, value_ids
 from core.records.importing import prepare
 from core.records.parse import numbers
 from core.records.profiles import CRASH, PERSON, Profile, bundled_names, bundled_profile
@@ -29,7 +29,10 @@ _REASONS, _CANDIDATES = 3, 12
 @dataclass(frozen=True)
 class Scored:
     table: pd.DataFrame
-    """The file's rows in order, then `p_<level>` for each level, `predicted` and `reasons`."""
+    """The file's rows in order, then `p_<level>` for each level, `predicted`, `flagged` and `reasons`.
+
+    `predicted` is the likeliest level. `flagged` is the recipe's screening rule, which errs towards severe.
+    """
     missing: list[str]
     """Fields that the files do not give."""
     unseen: dict[str, list[str]]
@@ -38,6 +41,7 @@ class Scored:
     """Cells that cannot be right, and are likewise taken as not recorded."""
     unscored: int
     """Rows that give none of the model's fields, and so have no score."""
+    skilled: bool
 
     def warnings(self) -> list[str]:
         found = [t"Not in the file, so taken as not recorded: {self.missing:and 20}."] * bool(self.missing)
@@ -47,6 +51,7 @@ class Scored:
             for label, texts in self.unreadable.items()
         ]
         found += [t"No score for {self.unscored:row} with none of the model's fields."] * bool(self.unscored)
+        found += [t"The model cannot be told from chance, so do not rely on these scores."] * (not self.skilled)
         return list(map(say, found))
 
 
@@ -90,10 +95,13 @@ def score_files(
     if empty.all():
         raise InputError(t"No row of “{found.tables[CRASH].name}” has a value that the model can use.")
     frame = frame[~empty]
-    probabilities, predicted = model.predict(frame)
+    (probabilities, picked), skilled = model.predict(frame), model.card.outcome.scores.skilled
     scores = pd.DataFrame(probabilities.round(8), frame.index, [f"p_{level}" for level in model.scale.names])
-    scores["predicted"] = np.array(model.scale.names)[predicted]
-    scores["reasons"] = _reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1))
+    scores["predicted"] = np.array(model.scale.names)[probabilities.argmax(axis=1)]
+    scores["flagged"] = np.where(picked >= model.scale.severe_from, say(t"Yes"), say(t"No"))
+    scores["reasons"] = (
+        _reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1)) if skilled else ""
+    )
     cells = stack(found.given.get(kind, found.given[CRASH])).cells.to_pandas()
     cells = cells.rename(columns=lambda name: say(t"{name} (in the file)") if name in scores else name)
     unseen = _unseen(model, frame) | _unknown_codes(found.profile, records.links.tables, model.fields)
@@ -102,7 +110,7 @@ def score_files(
     unseen, unreadable = (
         {label(field): texts for field, texts in each.items()} for each in (unseen, unreadable)
     )
-    return Scored(cells.join(scores), list(map(label, missing)), unseen, unreadable, int(empty.sum()))
+    return Scored(cells.join(scores), list(map(label, missing)), unseen, unreadable, int(empty.sum()), skilled)
 
 
 def _fields(model: Model, records: Records, kind: str) -> pd.DataFrame:
@@ -133,14 +141,20 @@ def evaluate(model: Model, dataset: Dataset) -> metrics.Scores:
     records = model.unseen(dataset)
     target, own = model.card.recipe.target, records.scale.levels
     if target == "levels":
-        known = model.scale.levels
-        if strange := [name for level, name in records.labels(SEVERITY).items() if level not in known]:
+        known, order = (
+            model.scale.levels,
+            [each.id for each in model.card.profile.injury_levels or model.card.profile.levels],
+        )
+        if strange := [
+            name for level, name in records.labels(SEVERITY).items() if level not in (*known, *order)
+        ]:
             raise UnsupportedError(t"“{dataset.name}” has severity levels that the model lacks: {strange:and}.")
-        y = np.array(list(map(known.index, own)))[records.level]
+        # A level that was too rare to learn is part of the one below it.
+        y = np.maximum.accumulate([known.index(each) if each in known else 0 for each in own])[records.level]
     else:
         y = (records.severe if target == "severe" else records.level == len(own) - 1).astype(int)
     probabilities, predicted = model.predict(model.frame(records))
-    return metrics.score(y, predicted, probabilities, model.scale.severe_from, records[CRASH_KEY].to_numpy())
+    return metrics.score(y, predicted, probabilities, model.scale.severe_from, records)
 
 
 def _reasons(model: Model, frame: pd.DataFrame, risks: np.ndarray) -> list[str]:
@@ -176,9 +190,10 @@ def _unseen(model: Model, frame: pd.DataFrame) -> dict[str, list[str]]:
 def _unknown_codes(profile: Profile, tables: dict[str, Table], fields: list[str]) -> dict[str, list[str]]:
     """Values that the profile's code lists turn into missing before the model sees them."""
     found = {}
-    for rule in (rule for rule in profile.fields if rule.codes and rule.id in fields):
+    for rule in (rule for rule in profile.fields if rule.codes and rule.id in fields and not rule.separator):
         lists = [*other.codes.items() for other in profile.fields if other.column == rule.column]
         known = {value_key(str(code)) for label, codes in lists for code in (label, *codes)}
+        known |= {f"{code:g}" for code in rule.missing}
         values = [*table[rule.column].counts.index for table in tables.values()]
         if strange := [value for value in values if value_key(value) not in {*known, "-1"}]:
             found[rule.id] = strange

@@ -49,6 +49,7 @@ def _message(node: ast.AST) -> str | None:
 def _labels(profile: dict[str, Any]) -> Iterator[str]:
     yield from filter(None, map(profile.get, ("title", "credit")))
     yield from profile.get("excluded", {}).values()
+    yield from (each["reason"] for each in profile.get("breaks", ()))
     for each in (*profile.get("levels", ()), *profile.get("fields", ()), *profile.get("rollups", ())):
         yield from (each["label"], *each.get("codes", ()))
 

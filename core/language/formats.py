@@ -94,7 +94,7 @@ def significant(value: float) -> float:
     if not math.isfinite(value):
         return math.nan
     if size >= 1000 or size < 1e-4:
-        return round(value, 0 if size >= 1000 else 6)
+        return round(value, 0 if size >= 1000 else 6) + 0.0
     return rounded(value, 4 if size >= 1 else 3)
 
 

@@ -161,11 +161,9 @@ class Comparison:
         word = outcome.scale.word
         unit = "crash" if recipe.unit == "crash" else "casualty"
         others = [pair for pair in self.finished if pair[0] != recipe]
-        parts = [t"Use {arm}."]
-        if not outcome.scores.interval("auc_severe")[0] > 0.5:
-            parts = [
-                t"The best arm, {arm}, ranks severe records no better than guessing, so do not rely on it."
-            ]
+        if not outcome.scores.skilled:
+            return say(t"Even the best arm, {arm}, cannot be told from chance, so none is recommended.")
+        parts = [t"Use {arm}: it did best on the training records kept back for choosing."]
         finds = t"It finds {found} of the {severe} held-out {word} {unit:many}"
         if plain := [pair for pair in others if pair[0].balance == "none"]:
             other, against = max(
@@ -176,16 +174,19 @@ class Comparison:
             )
             learner, real = LEARNERS[other.learner].label, differs(outcome, against, "severe_recall")
             parts.append(t"{finds}: {gained} than {learner} without balancing, at {extra} false alarms.")
-            parts.append(t"That difference is real." if real else t"That difference is within chance.")
+            parts.append(t"That difference is beyond chance." if real else t"That difference is within chance.")
         else:
             parts.append(t"{finds}, with {alarms} false alarms.")
         if others:
-            runner_up, theirs = max(others, key=lambda pair: pair[1].check_g_mean)
+            runner_up, theirs = max(others, key=lambda pair: pair[1].scores.metrics["g_mean"] or 0)
             second = self.plan.label(runner_up)
             verdicts = {
-                1: t"On G-mean it is really better than the runner-up, {second}.",
-                0: t"On G-mean it cannot be told apart from the runner-up, {second}.",
-                -1: t"On G-mean it turned out below the runner-up, {second}.",
+                1: t"On held-out G-mean it is clearly better than the best of the rest, {second}.",
+                0: t"On held-out G-mean it cannot be told apart from the best of the rest, {second}.",
+                -1: (
+                    t"{second} did better on the held-out records, but choosing "
+                    t"by those would flatter its score."
+                ),
             }
             parts.append(verdicts[differs(outcome, theirs, "g_mean")])
         return " ".join(map(say, parts))

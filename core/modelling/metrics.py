@@ -6,12 +6,15 @@ from scipy import sparse
 lazy from scipy.special import pdtr
 
 from core.errors import UnsupportedError
+from core.records.dataset import Dataset
+from core.records.ids import CRASH_KEY, DISTRICT
 from core.spec import Spec
 
 DRAWS = 200
 # Scores are binned this finely for the bootstrap and the curves; the AUC itself is exact.
 _STEPS = 200
 _CALIBRATION_BINS = 10
+_Z = 1.96
 
 METRICS = {
     "g_mean": (t"G-mean", t"The geometric mean of each level's recall: zero if any level is never found."),
@@ -42,6 +45,16 @@ class Scores(Spec):
     """Lesser and severe records in steps of rising predicted risk."""
     calibration: tuple[tuple[float, float, int], ...]
     """Mean predicted risk, real share and records in bins of equal size."""
+
+    within_districts: tuple[float, float, float] | None = None
+    """The AUC among records of one district, with its interval."""
+
+    @property
+    def skilled(self) -> bool:
+        """Whether severe records are clearly ranked above lesser ones (Mann and Whitney's test)."""
+        lesser, severe = map(int, np.sum(self.ranked, axis=0))
+        chance = np.sqrt((lesser + severe + 1) / max(12 * lesser * severe, 1))
+        return bool((self.metrics["auc_severe"] or 0) > 0.5 + _Z * chance)
 
     @property
     def records(self) -> int:
@@ -98,10 +111,30 @@ def auc(severe: np.ndarray, risk: np.ndarray) -> float:
     return float(_auc(np.bincount(steps * 2 + severe, minlength=2 * steps.max() + 2).reshape(-1, 2)))
 
 
+def auc_within(severe: np.ndarray, risk: np.ndarray, district: np.ndarray) -> tuple[float, float, float] | None:
+    """The AUC of pairs from one district, each severe record counting once, with DeLong's interval."""
+    cases = pd.DataFrame({"severe": severe, "risk": risk, "district": district})[district >= 0]
+    places, sides = cases.groupby("district"), cases.groupby(["district", "severe"])
+    own, others = (each["risk"].transform("size") for each in (sides, places))
+    others -= own
+    below = ((places["risk"].rank() - sides["risk"].rank()) / others)[others > 0]
+    if cases["district"][below.index].nunique() < 2:
+        return None
+    grave, weights = cases["severe"][below.index], (others / own)[below.index]
+    area = float(below[grave].mean())
+    variance = ((below[grave] - area) ** 2).sum() + ((weights * (1 - below - area))[~grave] ** 2).sum()
+    margin = _Z * float(np.sqrt(variance)) / grave.sum()
+    return area, max(area - margin, 0), min(area + margin, 1)
+
+
 def score(
-    y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, severe_from: int, crashes: np.ndarray
+    y: np.ndarray,
+    predicted: np.ndarray,
+    probabilities: np.ndarray,
+    severe_from: int,
+    records: Dataset | None = None,
 ) -> Scores:
-    """`crashes` identifies each record's crash: the bootstrap redraws crashes, alike for every arm."""
+    """The bootstrap redraws the records' crashes, alike for every arm. Without them each row is a crash."""
     size, severe = probabilities.shape[1], y >= severe_from
     risk = probabilities[:, severe_from:].sum(axis=1)
     place = np.searchsorted(np.sort(risk), risk) / len(risk)
@@ -111,7 +144,9 @@ def score(
         ((place * _STEPS).astype(int) * 2 + severe, 2 * _STEPS, 1.0),
         (bins, _CALIBRATION_BINS, risk - severe),
     ]
-    confusion, ranked, gaps = _redraw(tallies, pd.factorize(crashes)[0])
+    confusion, ranked, gaps = _redraw(
+        tallies, np.arange(len(y)) if records is None else pd.factorize(records[CRASH_KEY])[0]
+    )
     confusion, ranked = confusion.reshape(-1, size, size), ranked.reshape(-1, _STEPS, 2)
     with np.errstate(invalid="ignore"):
         values = _from_confusion(confusion, severe_from) | {
@@ -119,11 +154,14 @@ def score(
             "calibration_error": abs(gaps).sum(axis=1) / confusion.sum(axis=(1, 2)),
         }
     values["auc_severe"][0] = auc(severe, risk)
+    # Redrawing adds noise, and noise only ever adds to a gap, so its draws are moved back about the figure.
+    gap = values["calibration_error"]
+    gap[1:] = (gap[1:] - np.nanmedian(gap[1:]) + gap[0]).clip(0)
     stored = {
         name: [None if np.isnan(each) else round(each, 6) for each in values[name].tolist()] for name in METRICS
     }
-    records = pd.DataFrame({"risk": risk, "severe": severe, "n": 1})
-    by_bin = records.groupby(bins).agg({"risk": "mean", "severe": "mean", "n": "sum"})
+    cases = pd.DataFrame({"risk": risk, "severe": severe, "n": 1})
+    by_bin = cases.groupby(bins).agg({"risk": "mean", "severe": "mean", "n": "sum"})
     return Scores(
         severe_from=severe_from,
         confusion=confusion[0].round().astype(int).tolist(),
@@ -131,6 +169,9 @@ def score(
         draws={name: tuple(each[1:]) for name, each in stored.items()},
         ranked=ranked[0].round().astype(int).tolist(),
         calibration=tuple(by_bin.itertuples(index=False, name=None)),
+        within_districts=auc_within(severe, risk, records[DISTRICT].array.codes)
+        if records and DISTRICT in records
+        else None,
     )
 
 

@@ -106,6 +106,13 @@ class Model:
     def description(self) -> str:
         return f"{self.name} ({say(LEARNERS[self.card.recipe.learner].label)})"
 
+    def require_skill(self) -> None:
+        if not self.card.outcome.scores.skilled:
+            raise UnsupportedError(
+                t"“{self.name}” cannot be told from chance on held-out records, so it has nothing to explain. "
+                t"It needs more records, or more telling fields."
+            )
+
     def probabilities(self, frame: pd.DataFrame) -> np.ndarray:
         """Calibrated probabilities, a column a level. `frame` has a column for each of `fields`."""
         return self.predict(frame)[0]

@@ -7,13 +7,14 @@ import pandas as pd
 from pandas.util import hash_array
 
 from core.errors import UnsupportedError, require_choice
-from core.language import phrase
+from core.language import listing, lower_first, phrase
 from core.modelling.recipe import Recipe
 from core.records.dataset import Dataset, Field, Scale, per_unit
 from core.records.ids import CRASH_KEY, DATE, DISTRICT, SEVERE
 
 FEWEST_RECORDS = 40
 _FOLDS = 5
+_FEWEST_A_LEVEL = 50  # Ten are then held out, and eight are left to calibrate on.
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ def target_of(records: Dataset, target: str) -> tuple[np.ndarray, Scale]:
     """Each record's place on the scale that a target gives, and that scale."""
     level, whole = records.level, records.scale
     if target == "levels":
-        present = np.flatnonzero(np.bincount(level))
-        y, scale = np.searchsorted(present, level), whole.only(present.tolist())
+        y, scale = _learnable(level, whole)
     elif target == SEVERE:
         y, scale = records.severe.astype(int), Scale.either(SEVERE, phrase("Severe"))
     else:
@@ -77,6 +77,25 @@ def target_of(records: Dataset, target: str) -> tuple[np.ndarray, Scale]:
             t"of {len(y)}. Widen it, or change what counts as severe."
         )
     return y, scale
+
+
+def _learnable(level: np.ndarray, whole: Scale) -> tuple[np.ndarray, Scale]:
+    """A level too rare to learn joins its neighbour on the same side of “severe”, under the milder one's id."""
+    sizes, runs = np.bincount(level), list[list[int]]()
+    for at in np.flatnonzero(sizes).tolist():
+        same_side = runs and (runs[-1][0] >= whole.severe_from) == (at >= whole.severe_from)
+        if same_side and min(sizes[at], sizes[runs[-1]].sum()) < _FEWEST_A_LEVEL:
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    labels = [
+        listing([whole.names[first], *(lower_first(whole.names[at]) for at in rest)], last="or")
+        if rest
+        else whole.labels[first]
+        for first, *rest in runs
+    ]
+    starts = [each[0] for each in runs]
+    return np.searchsorted(starts, level, "right") - 1, whole.only(starts).but(labels=labels)
 
 
 def _folds(records: Dataset, y: np.ndarray, recipe: Recipe) -> list[Fold]:

@@ -95,7 +95,7 @@ def resampled_before_split(dataset: Dataset, recipe: Recipe) -> dict[str, dict[s
     learner = LEARNERS[recipe.learner].make(task)
     learner.fit(fit, Batch(check.x, check.y, np.ones(len(check.y))))
     raw = learner.probabilities(test.x)
-    claimed = metrics.score(test.y, raw.argmax(axis=1), raw, task.severe_from, np.arange(len(raw)))
+    claimed = metrics.score(test.y, raw.argmax(axis=1), raw, task.severe_from)
     return {"claimed": claimed.metrics, "honest": train(dataset, recipe).card.outcome.scores.metrics}
 
 

@@ -98,13 +98,12 @@ def train(
     parts, first = fitted[0], problem.folds[0]
     test = np.concatenate([fold.test for fold in problem.folds])
     probabilities, predicted = (np.concatenate(each) for each in zip(*tested, strict=True))
-    crashes = records[CRASH_KEY].to_numpy()
     levels = np.concatenate([part.layout.levels for part in parts])
     before = np.bincount(levels, np.concatenate([part.layout.before for part in parts]), size)
     after = np.bincount(levels, np.concatenate([part.layout.after for part in parts]), size)
     outcome = Outcome(
         scale=problem.scale,
-        scores=metrics.score(y[test], predicted, probabilities, problem.scale.severe_from, crashes[test]),
+        scores=metrics.score(y[test], predicted, probabilities, problem.scale.severe_from, records.where(test)),
         check_g_mean=metrics.smoothed_g_mean(
             y[first.check], predict(parts, recipe, size, frame.take(first.check))[1]
         ),

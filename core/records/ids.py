@@ -15,7 +15,8 @@ SEVERITY, DATE, LON, LAT = "severity", "date", "lon", "lat"
 CRASH_KEY, REFERENCE, IS_DRIVER = "crash", "reference", "driver"
 KILLED, SERIOUSLY_HURT, CASUALTIES = "killed", "seriously hurt", "casualties"
 HARM_COUNTS = (KILLED, SERIOUSLY_HURT, CASUALTIES)
-ROLE_COLUMNS = (SEVERITY, DATE, LON, LAT, CRASH_KEY, REFERENCE, IS_DRIVER, *HARM_COUNTS)
+ADJUSTED = "adjusted severe"
+ROLE_COLUMNS = (SEVERITY, ADJUSTED, DATE, LON, LAT, CRASH_KEY, REFERENCE, IS_DRIVER, *HARM_COUNTS)
 
 TIME = "time"
 CONTEXT, DISTRICT, ROAD_USER = "urban-or-rural", "district", "road-user"
@@ -29,6 +30,9 @@ MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 ]
+
+
+HEAVY_VEHICLE = "heavy-vehicle"
 
 
 def involving(road_user: str) -> str:

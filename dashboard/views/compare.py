@@ -89,7 +89,7 @@ if not any(arm.outcome for arm in comparison.arms):
     st.stop()
 
 if not busy:
-    st.success(plain(comparison.recommendation()), icon=":material/recommend:")
+    (st.success if comparison.best()[1].scores.skilled else st.warning)(plain(comparison.recommendation()))
     best, cards = (comparison.digest, comparison.best()[0].model_dump()), workspace.cards()
     if model := next(
         (name for name, card in cards.items() if (card.digest, card.recipe.model_dump()) == best), None

@@ -10,7 +10,7 @@ from core.records.samples import SAMPLES
 from core.reports.tables import to_csv
 from dashboard.widgets import session
 from dashboard.widgets.cards import grid, show
-from dashboard.widgets.controls import delete_button, rename_button
+from dashboard.widgets.controls import delete_button, open_tab, rename_button
 from dashboard.widgets.export import download
 from dashboard.widgets.importing import finish, take_boundaries, take_files
 from dashboard.widgets.text import button, explained, heading, plain, write
@@ -58,9 +58,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
         delete_button("dataset", name, lambda: session.choose_next("dataset", "sample"))
 if records is None:
     st.stop()
-show("receipt")
-show("fields", draw=grid)
-show("excluded")
+tab = open_tab("data", receipt=t"Receipt", checks=t"Checks", fields=t"Fields")
+if tab == "receipt":
+    show("receipt")
+elif tab == "checks":
+    if show("coverage"):
+        show("blank-fields")
+        show("recording-steps")
+else:
+    show("fields", draw=grid)
+    show("excluded")
 
 with st.expander(say(t"Exposure: population, road length or traffic by district")), explained():
     write(t"Give each district's **Population**, **Road km** or **Vehicle-km a year** to map those rates.")

@@ -7,7 +7,15 @@ from core.explain.shapley import outcomes_of
 from core.language import say
 from dashboard.widgets import jobs, session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import by_label, kept, labels_of, open_tab, pick, pick_any, row, split_settings
+from dashboard.widgets.controls import (
+    by_label,
+    kept,
+    open_tab,
+    pick_any,
+    pick_outcome,
+    row,
+    split_settings,
+)
 from dashboard.widgets.text import heading, inform
 
 records = session.records()
@@ -17,8 +25,9 @@ names = jobs.models_or_stop()
 with row():
     name = jobs.choose_model(names)
     model = session.workspace().models.load(name)
-    outcome = pick(t"Outcome", labels_of(outcomes_of(model)), width=170, **kept("outcome"))
+    outcome = pick_outcome(outcomes_of(model))
     split = split_settings(model.records(records))
+model.require_skill()
 asked = {"model": name, "outcome": outcome, **split}
 
 tab = open_tab(

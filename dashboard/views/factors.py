@@ -8,7 +8,16 @@ from core.language import say
 from core.records.dataset import UNITS, per_unit, units_of
 from dashboard.widgets import session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import by_label, kept, labels_of, open_tab, pick, pick_any, row, split_settings
+from dashboard.widgets.controls import (
+    by_label,
+    kept,
+    open_tab,
+    pick,
+    pick_any,
+    pick_outcome,
+    row,
+    split_settings,
+)
 from dashboard.widgets.text import heading, plain
 
 records = session.records()
@@ -21,7 +30,7 @@ require_levels(records)
 with row():
     unit = pick(t"For each", {unit: UNITS[unit] for unit in units_of(records)}, width=150, **kept("unit"))
     records = per_unit(records, unit)
-    outcome = pick(t"Outcome", labels_of(records.scale.outcomes()), width=170, **kept("outcome"))
+    outcome = pick_outcome(records.scale.outcomes())
     split = split_settings(records)
 
 tab = open_tab(

@@ -1,30 +1,50 @@
-"""How many, how severe, when, and is the change real?"""
+"""How many were killed or seriously injured, and which way is it going?"""
 
-from typing import Any
-
+import pandas as pd
 import streamlit as st
 
-from core.analysis.changes import headlines
+from core.analysis.headlines import headlines, target_count
 from core.analysis.measures import COUNTS, measures_of
+from core.analysis.trends import STEPS
+from core.exhibits.happened.trends import VERDICTS
 from core.language import figure, say
 from core.records.ids import HOUR, MONTH, SEVERITY, WEEKDAY
 from dashboard.widgets import session
 from dashboard.widgets.cards import show
-from dashboard.widgets.controls import kept, open_tab, pick, row
+from dashboard.widgets.controls import kept, open_tab, pick, pick_any, row
 from dashboard.widgets.text import heading, plain
 
 records = session.records()
-heading(t"Overview", t"How many, how severe, when, and is the change real?")
+heading(t"Overview", t"How many were killed or seriously injured, and which way is it going?")
 
-totals = headlines(records)
+
+def _change(row: pd.Series) -> str:
+    """Its own two figures, since the total above it is for another period."""
+    if row.verdict == "broken":
+        return f":small[{plain(VERDICTS[row.verdict])}]"
+    colour, amount = {"rose": "red", "fell": "green"}.get(row.verdict, "gray"), row.change / 100
+    figures = (
+        t"{row.before:.0f} → {row.after:.0f}"
+        if pd.isna(amount)
+        else t"{row.before:.0f} → {row.after:.0f} ({amount:+.1%})"
+    )
+    verdict = t"within the usual variation" if row.verdict == "usual" else t"beyond the usual variation"
+    return f":{colour}-badge[{plain(figures)}] :small[{plain(verdict)}]"
+
+
+totals, latest = headlines(records)
 for total, column in zip(totals, st.columns(len(totals)), strict=True):
-    change = None if total.change is None else total.change / 100
-    delta = None if change is None else say(t"{change:+.1%}" if total.real else t"{change:+.1%}, within chance")
-    colour: Any = "inverse" if total.real else "off"
-    label, hint = plain(total.label), plain(total.meaning)
-    column.metric(label, figure(total.total), delta, colour, help=hint, border=True, height="stretch")
-if periods := totals[0].periods:
-    st.caption(say(t"Totals are for the whole selection. Changes are {periods}."))
+    with column.container(border=True, height="stretch", gap="xxsmall"):
+        st.metric(plain(total.label), figure(total.total))
+        if total.by_road:
+            st.caption(plain(" · ".join(f"{road} {figure(count)}" for road, count in total.by_road.items())))
+        if total.latest is not None:
+            st.markdown(_change(total.latest))
+if latest:
+    without = t" They leave out {latest.without:and}, missing from part of them." if latest.without else ""
+    st.caption(
+        plain(t"Totals are for the whole selection. Changes are {latest.after} on {latest.before}.{without}")
+    )
 
 tab = open_tab("overview", trend=t"Trend", times=t"Time of day and year", crossed=t"Field against field")
 with row():
@@ -34,10 +54,21 @@ with row():
             pick(t"Rows", fields, "light", **kept("rows")),
             pick(t"Columns", fields, SEVERITY, **kept("columns")),
         )
-    count = pick(t"Count", measures_of(records, COUNTS), width=280, **kept("count"))
+    count = pick(t"Count", measures_of(records, COUNTS), target_count(records), width=280, **kept("total"))
+    step = (
+        pick_any(
+            t"Step",
+            {each: say(label) for each, label in STEPS.items()},
+            t"Automatic",
+            width=220,
+            **kept("step"),
+        )
+        if tab == "trend"
+        else None
+    )
 if tab == "trend":
-    show("trend", count=count)
-    show("change")
+    show("trend", count=count, step=step)
+    show("change", count=count)
     show("severity")
 elif tab == "times":
     show("week", count=count)

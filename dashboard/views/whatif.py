@@ -26,6 +26,7 @@ records, workspace = session.records(), session.workspace()
 heading(t"What-if", t"How does severity change for one crash, or for all of them, under other conditions?")
 name = jobs.choose_model(jobs.models_or_stop())
 model = workspace.models.load(name)
+model.require_skill()
 fields = [field for field in case.influential(model, records) if field not in (CONTEXT, DISTRICT)]
 if not fields:
     raise UnsupportedError(t"This model has no field to change besides the place.")
@@ -105,7 +106,7 @@ else:
             for warning in scored.warnings():
                 st.warning(plain(warning), icon=":material/warning:")
             download(t"Download all {scored.table:row}", "scored.csv", lambda: to_csv(scored.table))
-            added = list(scored.table.columns[-len(model.scale.levels) - 2 :])
+            added = list(scored.table.columns[-len(model.scale.levels) - 3 :])
             order = [*added, *scored.table.columns[: -len(added)]]
             st.dataframe(
                 scored.table.head(200), column_order=order, hide_index=True, alt=say(t"Scored records")

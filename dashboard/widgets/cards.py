@@ -56,6 +56,8 @@ def body(exhibit: Exhibit, key: str) -> None:
     """An exhibit's figure, or else its table."""
     if exhibit.has_figure:
         st.plotly_chart(exhibit.figure, key=f"chart-{key}", config={"displayModeBar": False}, alt=exhibit.title)
+    elif exhibit.table.empty:
+        return
     elif len(exhibit.table) <= 25:
         # A static table wraps long cells, where a grid would clip them.
         cells = pd.DataFrame(exhibit.cells(25), columns=[plain(str(name)) for name in exhibit.table.columns])

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.analysis.groups import splits_of, two_groups, values_of
 from core.language import Text, say
-from core.records.dataset import Dataset
+from core.records.dataset import Dataset, Levels
 from core.records.ids import CONTEXT
 from core.workspace import naming
 from dashboard.widgets import session
@@ -57,6 +57,13 @@ def by_label(ids: Iterable[str], label: Callable[[str], str]) -> dict[str, str]:
 def labels_of(table: Mapping[str, Any]) -> dict[str, Text]:
     """Options from a table of things that have labels."""
     return {key: each.label for key, each in table.items()}
+
+
+def pick_outcome(outcomes: Mapping[str, Levels]) -> str:
+    """Where only one level is severe, the two are offered once."""
+    distinct = {each.levels: key for key, each in reversed(list(outcomes.items()))}
+    labels = {key: each.label for key, each in outcomes.items() if key in distinct.values()}
+    return pick(t"Outcome", labels, width=170, **kept("outcome"))
 
 
 def row() -> Any:

@@ -18,7 +18,7 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
     analyst.sees("is highest for crashes per km²")
     expect(analyst.shapes()).to_have_count(18)
     analyst.shapes().nth(1).dispatch_event("click")
-    analyst.sees("Beja differs most on")
+    analyst.sees("Beja had")
 
     analyst.go("Models")
     analyst.press("Train")
@@ -49,7 +49,7 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
 
     analyst.go("What-if")
     analyst.choose("Crash type", "Head-on collision")
-    analyst.sees("The chance of severe goes from")
+    analyst.sees("The model's chance of severe goes from")
     analyst.sees("points on rural roads")
     page.get_by_label("Name this scenario").fill("Head-on")
     analyst.press("Keep it")
@@ -109,8 +109,8 @@ def test_pin_three_reload_reorder_and_download(analyst):
     report = analyst.download(analyst.page.get_by_role("button", name="Web page")).decode()
     assert re.findall(r"<h3>(.{22})", report)[:3] == [
         "Figure 1. 27.2% of urb",
-        "Figure 2. Crashes were",
-        "Table 1. Crashes went ",
+        "Figure 2. People kille",
+        "Table 1. People killed",
     ]
     assert "For the &lt;minister&gt;" in report
 

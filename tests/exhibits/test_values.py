@@ -44,7 +44,7 @@ def test_counts(sources, raw):
     severe = raw[raw["severe"]]
     same(table(sources, "timing", by="Weekday", count="severe"), pd.crosstab(severe["day"], severe["Location"]))
     by_month = pd.crosstab(raw["Date"].dt.strftime("%Y-%m"), raw["Location"])
-    same(table(sources, "trend")[["Urban", "Rural"]], by_month)
+    same(table(sources, "trend", step="month")[["Urban", "Rural"]], by_month)
     years = raw["Date"].dt.year.value_counts()
     assert table(sources, "change").loc["Crashes", ["2022", "2023"]].tolist() == years[[2022, 2023]].tolist()
 

@@ -107,7 +107,7 @@ def test_scores_agree_with_scikit_learn(seed, levels):
     y = np.append(np.arange(levels), random.integers(levels, size=300))
     chances = (random.dirichlet(np.ones(levels), len(y)) + 0.3 * np.eye(levels)[y]).round(1) / 1.3
     picked = chances.argmax(axis=1)
-    ours = score(y, picked, chances, 1, np.arange(len(y)))
+    ours = score(y, picked, chances, 1)
     theirs = {
         "g_mean": geometric_mean_score(y, picked),
         "macro_recall": reference.recall_score(y, picked, average="macro"),

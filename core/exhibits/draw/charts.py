@@ -95,13 +95,13 @@ def panels(
     )
 
 
-def heading(text: str, x: float) -> dict[str, Any]:
+def heading(text: str, x: Any) -> dict[str, Any]:
     """A panel's title, starting a share `x` of the way across."""
     place = {"x": x, "y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
     return {"text": text, "showarrow": False, "align": "left", "font": {"size": 13, "weight": 600}} | place
 
 
-def upright(x: float, reference: str = "x") -> dict[str, Any]:
+def upright(x: Any, reference: str = "x") -> dict[str, Any]:
     """A dotted rule at one value."""
     line = {"color": GREY, "width": 1, "dash": "dot"}
     ends = {"x0": x, "x1": x, "xref": reference, "y0": 0, "y1": 1, "yref": "paper"}

@@ -91,7 +91,7 @@ def extent(dataset: Dataset, region: str | None) -> tuple[Bounds, np.ndarray]:
     if not within.any():
         raise UnsupportedError(t"No selected crash has coordinates in this area.")
     (west, east), (south, north) = (np.quantile(each[within], [0.002, 0.998]) for each in (lon, lat))
-    pad = 0.04 * max(east - west, north - south, 0.02)
+    pad = max(0.04 * max(east - west, north - south), 0.004)
     own = (float(west - pad), float(south - pad), float(east + pad), float(north + pad))
     if area is None:
         return own, np.array([], object)
@@ -104,10 +104,12 @@ def extent(dataset: Dataset, region: str | None) -> tuple[Bounds, np.ndarray]:
 def shades(values: np.ndarray, edges: np.ndarray) -> tuple[list[str], dict[str, str]]:
     """A colour for each value, and the legend in real units."""
     ramp = [RAMP[at] for at in np.linspace(0, len(RAMP) - 1, len(edges) - 1).round().astype(int)]
-    legend = {
-        figure(a) if a == b else f"{figure(a)} – {figure(b)}": colour
-        for (a, b), colour in zip(pairwise(edges), ramp, strict=True)
-    }
-    classes = np.searchsorted(edges[1:-1], values)
+    names: list[Text] = [t"{low} – {high}" for low, high in pairwise(edges)]
+    names[0], names[-1] = (
+        t"Under {edges[1]}",
+        t"{edges[-2]} or more" if edges[0] < edges[-1] else figure(edges[0]),
+    )
+    legend = dict(zip(map(say, names), ramp, strict=True))
+    classes = np.searchsorted(edges[1:-1], values, "right")
     colours = [ramp[at] if known else NO_DATA for at, known in zip(classes, np.isfinite(values), strict=True)]
     return colours, legend | ({say(t"No figure"): NO_DATA} if NO_DATA in colours else {})

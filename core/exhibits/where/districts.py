@@ -7,25 +7,25 @@ import numpy as np
 import pandas as pd
 
 from core.analysis import districts
-from core.analysis.changes import zone_changes
-from core.analysis.expected import FUNNEL_Z, against_expected
+from core.analysis.changes import district_changes
+from core.analysis.expected import against_expected
 from core.analysis.groups import two_groups
-from core.analysis.intervals import FEWEST_STABLE
-from core.analysis.measures import MEASURES, deaths, tally
-from core.analysis.periods import spans_of
+from core.analysis.intervals import FEWEST_STABLE, apart
+from core.analysis.measures import MEASURES, deaths
+from core.analysis.periods import coverage, missing_districts, spans_of
 from core.analysis.rates import Rates, class_edges, rates
 from core.analysis.zones import any_districts, district_zones
 from core.errors import UnsupportedError
 from core.exhibits import charts
 from core.exhibits.draw.charts import Trace
 from core.exhibits.draw.frames import Frame, frame, framed, shades
-from core.exhibits.draw.mapview import MapView
+from core.exhibits.draw.mapview import NO_DATA, MapView
 from core.exhibits.draw.palette import DIVERGING, FALLS, GREY, RISES
 from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, caption, headed
-from core.exhibits.happened.overview import change_table
+from core.exhibits.happened.trends import VERDICTS, break_note, change_notes, change_table
 from core.language import say
 from core.records.dataset import Dataset
-from core.records.ids import CONTEXT, KILLED
+from core.records.ids import CONTEXT, DATE, KILLED
 
 RECORDING = (
     t"Districts also differ in which crashes their police record, so a high severe share can mean that slight "
@@ -75,7 +75,7 @@ def district_map(
         t"Figures per km² mostly find cities, and say little about how risky a road is."
     ] * per.startswith("km2")
     notes = [*([RECORDING] if ratio else notes), *_beyond(area, len(found.table))]
-    return Exhibit(_leader(found), rows, _placed(dataset, found), view, *notes, zones=found.zones)
+    return Exhibit(_leader(found, measure), rows, _placed(dataset, found), view, *notes, zones=found.zones)
 
 
 def ranking(
@@ -90,7 +90,8 @@ def ranking(
     drawn = charts.chart([trace], x, y, charts.rows_height(len(table), 24))
     notes = [t"Each figure has a 95% interval."] + [t"* {_UNSTABLE}."] * bool(table["unstable"].any())
     notes += [RECORDING] * bool(MEASURES[measure].per_100)
-    title, rows = t"Districts ranked by {found.label:lower}", _ranked(dataset, found, measure)
+    title = t"Districts ranked by {found.label:lower}" if len(table) > 1 else _leader(found, measure)
+    rows = _ranked(dataset, found, measure)
     return Exhibit(title, rows, _placed(dataset, found), drawn, *notes, zones=found.zones)
 
 
@@ -98,35 +99,34 @@ def funnel(sources: Sources) -> Exhibit:
     """Each district's severe crashes against those that its mix of crashes gives elsewhere."""
     dataset = sources.dataset
     found = dataset.remember("expected", lambda: against_expected(dataset))
-    table = found.table
+    table, word = found.table, dataset.scale.word
     sizes = np.geomspace(table["expected"].min() * 0.9, table["expected"].max() * 1.1, 60)
     traces = [charts.guide(sizes[[0, -1]], [1, 1], dash="solid")]
-    for (level, z), dash in zip(FUNNEL_Z.items(), ("dot", "dash"), strict=True):
-        (low, high), percent = found.limits(sizes, z), 100 * level
-        traces.append(charts.guide([*sizes, None, *sizes], [*low, None, *high], t"{percent}% limits", dash))
+    for level, dash in zip(found.levels, ("dot", "dash"), strict=True):
+        (low, high), percent = found.limits(sizes, level), 100 * level
+        traces.append(charts.guide([*sizes, None, *sizes], [*low, None, *high], t"{percent:.5g}% limits", dash))
     for verdict, (name, colour, symbol) in _VERDICTS.items():
         if len(own := table[table["verdict"] == verdict]):
             tips = [
-                t"{row.Index}\n{row.observed} severe, {row.expected:.0f} expected" for row in own.itertuples()
+                t"{row.Index}\n{row.observed} {word}, {row.expected:.0f} expected" for row in own.itertuples()
             ]
             mark: Trace = {"color": colour, "symbol": symbol, "size": 8}
             traces.append(charts.points(own["expected"], own["ratio"], name=name, tips=tips, **mark))
     worse = table.index[table["verdict"] == "worse"]
-    title, leaders = t"No district had clearly more severe crashes than expected", worse[:3]
-    if len(worse):
-        title = t"{worse:district} had more severe crashes than expected, led by {leaders:and}"
+    title = t"No district had clearly more {word} crashes than expected, given how districts differ"
+    title = t"{worse:and 3} had far more {word} crashes than expected" if len(worse) else title
     x = charts.axis(
-        t"Severe crashes expected", type="log", tickvals=np.outer(10.0 ** np.arange(-1, 6), [1, 2, 5]).ravel()
+        t"Expected {word} crashes", type="log", tickvals=np.outer(10.0 ** np.arange(-1, 6), [1, 2, 5]).ravel()
     )
     y = charts.axis(t"Observed ÷ expected", range=[0, max(2, min(table["ratio"].max() * 1.1, 5))])
     table = table.assign(verdict=[say(_VERDICTS[each][0]) for each in table["verdict"]])
-    columns = {"crashes": t"Crashes", "observed": t"Severe", "expected": t"Expected"}
+    columns = {"crashes": t"Crashes", "observed": word.capitalize(), "expected": t"Expected"}
     columns["shrunk"] = t"Ratio, shrunk"
     dead = t"Deaths" if KILLED in dataset else t"Worst level"
     rows = headed(table, t"District", **columns, **INTERVAL, deaths=dead, verdict=t"Verdict")
     note = (
         t"Expected is what the district's mix of roads, vehicles and people gives elsewhere. Ratios in the "
-        t"table are shrunk towards 1 where crashes are few."
+        t"table are shrunk towards 1 where crashes are few. The limits allow for how ordinary districts differ."
     )
     drawn = charts.chart(traces, x, y, 420)
     return Exhibit(title, rows, caption(dataset), drawn, note, RECORDING, zones=any_districts(dataset))
@@ -141,31 +141,33 @@ def change_map(
 ) -> Exhibit:
     """How a count changed in each district between two periods."""
     zones = district_zones(dataset := framed(sources.dataset, region))
-    first, second, table = zone_changes(dataset, district_zones, count, spans_of(before, after))
-    area, label = frame(dataset, region), tally(dataset, count).label
-    own, verdicts = table.loc[area.members], {True: t"A real change", False: t"Within chance"}
-    classes = np.searchsorted(list(_CHANGES.values()), own["change"].fillna(100 * (own["after"] > 0)))
-    tips = [t"{row.Index}\n{row.before} to {row.after}\n{verdicts[row.real]}" for row in own.itertuples()]
-    layer = area.layer("", [DIVERGING[at] for at in classes], tips, own["real"])
-    heading = say(t"{label}, {second} on {first}")
+    found, area = district_changes(dataset, count, spans_of(before, after)), frame(dataset, region)
+    table, first, second = found.table, found.before, found.after
+    own, label = table.loc[area.members], table["label"].iloc[0]
+    if (table["verdict"] == "broken").any():
+        raise UnsupportedError(
+            t"{label} in {first} and {second} cannot be compared. {break_note(found.breaks[-1])}"
+        )
+    classes = np.searchsorted(list(_CHANGES.values()), own["change"])
+    colours = [DIVERGING[at] if at < len(DIVERGING) else NO_DATA for at in classes]
+    tips = [
+        t"{row.Index}\n{row.before:.0f} to {row.after:.0f}\n{VERDICTS[row.verdict]}" for row in own.itertuples()
+    ]
+    layer = area.layer("", colours, tips, own["verdict"].isin(["rose", "fell"]))
     legend = dict(zip(map(say, _CHANGES), DIVERGING, strict=True))
-    view = MapView([layer], heading, legend, area.bounds, area.backdrop, say(t"Beyond chance"), dashed=False)
-    fell = int((table["real"] & (table["change"] < 0)).sum())
-    rose, total = int(table["real"].sum()) - fell, table["before"].sum() + table["after"].sum()
+    legend |= {say(t"Too few, or missing"): NO_DATA} if NO_DATA in colours else {}
+    heading, marked = say(t"{label}, {second} on {first}"), say(t"Beyond the usual variation")
+    view = MapView([layer], heading, legend, area.bounds, area.backdrop, marked, dashed=False)
+
+    fell, rose = ((table["verdict"] == each).sum() for each in ("fell", "rose"))
     moves = [say(t"fell in {fell:district}")] * bool(fell) + [say(t"rose in {rose:district}")] * bool(rose)
-    title = t"{label} changed beyond chance in no district, {second} on {first}"
-    title = t"{label} really {moves:and}, {second} on {first}" if moves else title
-    note = t"Outlined districts changed by more than chance, at a false discovery rate of 5%."
-    rows = change_table(table, zones.heading, first, second)
-    return Exhibit(
-        title,
-        rows,
-        caption(dataset, t"{total} {label:lower}"),
-        view,
-        note,
-        *_beyond(area, len(table)),
-        zones=zones,
-    )
+    title = t"{label} stayed within their usual variation in every district, {second} on {first}"
+    title = t"{label} {moves:and} by more than the usual variation, {second} on {first}" if moves else title
+    title = t"Leaving out {found.without:and 2}: {title:lower}" if found.without else title
+    notes = t"The false discovery rate is 5%.", *change_notes(found), *_beyond(area, len(table))
+    total = table[["before", "after"]].sum().sum()
+    captioned = caption(dataset, t"{total:.0f} in the two periods")
+    return Exhibit(title, change_table(found, zones.heading, table.index), captioned, view, *notes, zones=zones)
 
 
 def _beyond(area: Frame, districts: int) -> list[Template]:
@@ -176,20 +178,27 @@ def _beyond(area: Frame, districts: int) -> list[Template]:
 def _tips(table: pd.DataFrame, found: Rates) -> Iterator[Template]:
     for row in table.itertuples():
         value = t"{found.label}: {row.value}\n95% interval {row.low} to {row.high}"
-        value = t"{value}\n{row.events} {found.counted:lower}"
+        value = t"{value}\n{found.counted}: {row.events}"
         yield t"{row.Index}\n{value}" if np.isfinite(row.value) else t"{row.Index}\nNo figure"
 
 
-def _leader(found: Rates) -> Template:
+def _leader(found: Rates, measure: str) -> Template:
+    """A count is what happened. A share stands for more than that, so its lead must be clear."""
     known = found.table.dropna(subset="value")
+    stable = known[~known["unstable"]]
     if known.empty:
         raise UnsupportedError(t"No district has a value for this measure.")
-    top = known.loc[known["unstable"].idxmin()]
-    if top.name == known.index[0]:
-        return t"{top.name} is highest for {found.label:lower}, at {top.value}"
-    return (
-        t"{top.name} is highest for {found.label:lower}, at {top.value}, among districts with a stable figure"
-    )
+    if len(known) == 1:
+        return t"{found.label} in {known.index[0]}: {known.value.iloc[0]}"
+    if len(stable) < 2:
+        return t"{found.label} by district: the cases are too few for a ranking"
+    top, ratio = stable.iloc[0], MEASURES[measure].per_100
+    level = [
+        name for name, row in stable.iterrows() if row.value == top.value or (ratio and not apart(top, row))
+    ]
+    title = t"{top.name} is highest for {found.label:lower}, at {top.value}"
+    title = t"{level:and 3} are too close to rank at the top for {found.label:lower}" if level[1:] else title
+    return title if top.name == known.index[0] else t"{title}, among districts with a stable figure"
 
 
 def _ranked(dataset: Dataset, found: Rates, measure: str) -> pd.DataFrame:
@@ -206,4 +215,8 @@ def _ranked(dataset: Dataset, found: Rates, measure: str) -> pd.DataFrame:
 
 def _placed(dataset: Dataset, found: Rates) -> str:
     placed = len(dataset) - found.unplaced
-    return caption(dataset, t"{dataset.size}: {placed} placed, {found.unplaced} unplaced")
+    months = coverage(dataset).query("days > 0").index if DATE in dataset else pd.PeriodIndex([], freq="M")
+    short = (
+        t"Missing for part of the period: {gaps:and}" if (gaps := missing_districts(dataset, months)) else None
+    )
+    return caption(dataset, t"{dataset.size}: {placed} placed, {found.unplaced} unplaced", short)

@@ -23,8 +23,8 @@ from core.records.ids import DISTRICT, LAT, LON
 MOST_CELLS = 6000
 _HEAT = np.array([0.004, 0.015, 0.04, 0.1, 0.25, 0.5, 1])
 _METHOD = (
-    t"A hexagon is hot if it and its neighbours hold more than chance allows (Getis-Ord Gi*, false "
-    t"discovery rate 5%)."
+    t"A hexagon is hot if, alone or with its neighbours, it holds far "
+    t"more than is usual for one with any crash."
 )
 
 
@@ -41,9 +41,7 @@ def hexagon_map(
     edges = np.unique(np.ceil(np.geomspace(1, max(cells["count"].max(), 1) + 1, len(RAMP) + 1)).astype(int))
     colours, key = shades(drawn["count"].to_numpy() + 0.5, edges)
     names = [" – ".join(map(figure, dict.fromkeys([low, high - 1]))) for low, high in pairwise(edges)]
-    tips = list(
-        starmap(cache(partial(_tip, label)), drawn[["count", "z", "hot"]].round(1).itertuples(index=False))
-    )
+    tips = list(starmap(cache(partial(_tip, label)), drawn[["count", "hot"]].itertuples(index=False)))
     layer = Layer(
         "", found.zones.outlines(drawn.index), list(drawn.index), colours, tips, drawn["hot"].to_numpy()
     )
@@ -97,10 +95,8 @@ def heat_map(sources: Sources, count: str = "crashes", region: str | None = None
     return Exhibit(title, rows, caption(dataset, t"{found.crashes:crash} in the frame"), view, note)
 
 
-def _tip(label: str, count: int, z: float, hot: bool) -> str:
-    return say(
-        t"{count} {label:lower}\nGi* z = {z:.1f}, hot" if hot else t"{count} {label:lower}\nGi* z = {z:.1f}"
-    )
+def _tip(label: str, count: int, hot: bool) -> str:
+    return say(t"{label}: {count}\nPart of a hot spot" if hot else t"{label}: {count}")
 
 
 def _place(found: HotSpots) -> dict[str, Template]:
@@ -109,9 +105,13 @@ def _place(found: HotSpots) -> dict[str, Template]:
 
 def _headline(found: HotSpots) -> Template:
     if found.spots.empty:
-        return t"No place has more {found.label:lower} than chance allows"
+        return t"No place clearly stands out for {found.label:lower}"
     share = found.spots["count"].sum() / found.cells["count"].sum()
-    return t"Of all {found.label:lower}, {share:.0%} are in {found.spots:hot spot}"
+    area = found.cells["hot"].mean()
+    return (
+        t"{share:.0%} of mapped {found.label:lower} are in {found.spots:hot spot}, "
+        t"on {area:.1%} of the hexagons with a crash"
+    )
 
 
 def _caption(dataset: Dataset, found: HotSpots, resolution: int | None) -> str:

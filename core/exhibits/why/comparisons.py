@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.analysis.intervals import apart
 from core.errors import UnsupportedError, require_choice
 from core.exhibits import charts
 from core.exhibits.draw.charts import Trace
@@ -52,8 +53,10 @@ def comparison_grid(sources: Sources, metric: str = "g_mean") -> Exhibit:
         )
         drawn = charts.grid(values, unit=label, texts=texts.fillna("").to_numpy())
         drawn["layout"]["height"] += 14 * len(learners)
-    best = table.loc[(table["value"] * (-1 if metric in ("false_alarms", "calibration_error") else 1)).idxmax()]
-    title = t"The best held-out {label:lower} is {best.value:.3f}, from {best.learner} with “{best.variant}”"
+    recipe, outcome = comparison.best()
+    best = table[[each == recipe for each in table["recipe"]]].iloc[0]
+    title = t"{best.learner} with “{best.variant}” is recommended: held-out {label:lower} {best.value:.3f}"
+    title = title if outcome.scores.skilled else t"No arm can be told from chance on these records"
     guess = None if rule is None else t"Always guessing the commonest level scores {rule:.2f}."
     notes = meaning, t"Intervals are 95%.", guess
     return Exhibit(
@@ -89,10 +92,16 @@ def sweep(sources: Sources, setting: str, metric: str = "g_mean") -> Exhibit:
     for at, (name, own) in enumerate(table.groupby("line")):
         traces.append(charts.band(own["x"], own["low"], own["high"], colour_of("", at)))
         traces.append(charts.line(own["x"], own["value"], name=name, series=at, mode="lines+markers"))
-    best = table["x"][table["value"].idxmax()]
+    top, bottom = table.loc[table["value"].idxmax()], table.loc[table["value"].idxmin()]
+    title = t"{label} is highest with the {what:lower} at {top.x:g}"
+    title = (
+        title
+        if top.x != bottom.x and apart(top, bottom)
+        else t"{label} does not clearly vary with the {what:lower}"
+    )
     rows = headed(table, line=t"Arm", x=what, value=label, **INTERVAL)
     drawn = charts.chart(traces, charts.axis(what), charts.axis(label), 360 + 5 * len(traces))
-    return Exhibit(t"{label} is highest with the {what:lower} at {best:g}", rows, _caption(sources), drawn)
+    return Exhibit(title, rows, _caption(sources), drawn)
 
 
 def training_time(sources: Sources) -> Exhibit:
@@ -106,9 +115,9 @@ def training_time(sources: Sources) -> Exhibit:
     drawn = charts.chart(
         traces, charts.axis(t"Seconds to balance and train", rangemode="tozero"), charts.axis(t"G-mean")
     )
-    return Exhibit(
-        t"Training took from {least:.1f} to {most:.1f} seconds an arm", rows, _caption(sources), drawn
-    )
+    title = t"Training took from {least:.1f} to {most:.1f} seconds an arm"
+    title = title if most - least > 0.1 else t"No arm took over {most + 0.05:.1f} seconds to train"
+    return Exhibit(title, rows, _caption(sources), drawn)
 
 
 def leakage(sources: Sources, learner: str = "knn", balance: str = "smote-enn") -> Exhibit:
@@ -127,7 +136,7 @@ def leakage(sources: Sources, learner: str = "knn", balance: str = "smote-enn") 
     traces[0]["marker"]["pattern"] = {"shape": "/", "solidity": 0.6}
     claimed, honest = table.iloc[0]
     title = (
-        t"Resampling before the split would claim a macro F1 of {claimed:.2f}; the true figure is {honest:.2f}"
+        t"Resampling before the split would claim a macro F1 of {claimed:.2f}; split first, it is {honest:.2f}"
     )
     note = (
         t"Resampled first, the test set holds near-copies of training records. The claimed figure is never "

@@ -1,5 +1,6 @@
 """How one field moves severity, in each group."""
 
+from string.templatelib import Template
 from typing import Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from core.exhibits.draw.charts import Figure, Trace
 from core.exhibits.draw.palette import colour_of, symbol_of
 from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, headed
 from core.exhibits.why.explanations import MEANING, Asked, explained, titled
-from core.explain.explanation import GROUP, Explanation
+from core.explain.explanation import CLOSE, GROUP, Explanation
 from core.language import say
 from core.records.ids import FieldId
 from core.text import slug
@@ -34,17 +35,25 @@ def dependence(
     drawn = (
         _trend_panels(found, points, table, label, axis) if numeric else _interval_panels(found, table, axis)
     )
-    top = table.loc[table["mean"][table["size"] >= min(10, table["size"].max())].idxmax()]
-    value = t"about {top.x:.2g}" if found.is_banded(field) and abs(top.x) < 100 else t"“{top.value}”"
-    where = found.groups.where(top["group"])
+    title = _title(found, field, points)
     table["group"] = table["group"].astype(object).map(found.groups.labels)
     colours = {"colour": found.glossary.label(colour)} if colour and not numeric else {}
     rows = headed(
         table, group=t"Group", value=t"Value", **colours, size=t"Records", mean=t"Mean SHAP", **INTERVAL
     )
     note = t"Intervals leave out the model's own error. Values with under {GROUP} records are not shown."
-    title = t"{label} raises severity most at {value}, {where}"
     return Exhibit(title, rows, captioned, drawn, MEANING, note, subject={"field": field})
+
+
+def _title(found: Explanation, field: str, points: pd.DataFrame) -> Template:
+    """Of both groups together: SHAP values cannot tell which side is higher, as they lack the model's error."""
+    label, bands = found.glossary.label(field), points.groupby("band", observed=True)
+    table = bands["shap"].agg(["mean", "size"]).assign(x=bands["x"].mean()).query("size >= 10")
+    if len(table) < 2 or np.ptp(table["mean"]) < CLOSE * found.weights().to_numpy().max():
+        return t"{label} makes little difference to the model"
+    top = table.loc[table["mean"].idxmax()]
+    value = t"about {top.x:.2g}" if found.is_banded(field) else t"“{found.glossary.value(field, top.name)}”"
+    return t"By {label:lower}, the model's severity is highest at {value}"
 
 
 def _trend_panels(
@@ -56,7 +65,11 @@ def _trend_panels(
         for name, dots in (
             points[points["group"] == group].dropna().sort_values(["x", "shap"]).groupby("colour")
         ):
-            means = dots.groupby(np.arange(len(dots)) // GROUP)[["x", "shap"]].mean().iloc[: len(dots) // GROUP]
+            # A mean across two speed limits would be a limit that does not exist.
+            sets = dots.groupby(
+                ["band", dots.groupby("band", observed=True).cumcount() // GROUP], observed=True
+            )
+            means = sets[["x", "shap"]].mean()[sets.size() == GROUP]
             style = {
                 "color": colour_of(slug(name), names.index(name)) if name else colour,
                 "symbol": symbol_of(names.index(name)),

@@ -14,7 +14,7 @@ from core.exhibits.why.factors import Pair
 from core.explain import case as cases
 from core.explain.attribution import background, explain
 from core.explain.case import Case
-from core.explain.explanation import Explanation
+from core.explain.explanation import CLOSE, Explanation
 from core.explain.shapley import attribute
 from core.language import counted, figure, listing, say
 from core.records.ids import FieldId, Id
@@ -60,7 +60,7 @@ def importance(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
     found, captioned = explained(sources, asked)
     table, panels = found.weights().rename(found.glossary.label), {}
     shown = table.head(_TOP)
-    leaders = {found.groups.where(group): name for group, name in table.idxmax().items()}
+    leaders = {found.groups.where(group): found.leaders(group) for group in found.groups}
     if found.places:
         table.loc[say(_PLACE)] = found.place_weights()
     for at, group in enumerate(table):
@@ -74,9 +74,13 @@ def importance(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
     x = charts.axis(t"Mean |SHAP|, {found.attribution.unit}")
     drawn = charts.panels(panels, x, charts.listed(names), charts.rows_height(len(names)))
     drawn["layout"]["barmode"] = "overlay"
-    if len(set(leaders.values())) == 1:
-        leaders = {listing(leaders): table.index[0]}
-    title = listing(say(t"“{label}” weighs most {where}") for where, label in leaders.items())
+    if shared := [each for each in found.weights().index if all(each in own for own in leaders.values())]:
+        leaders = {listing(leaders): shared}
+    named = {where: [f"“{found.glossary.label(each)}”" for each in own] for where, own in leaders.items()}
+    title = "; ".join(
+        say(t"{names:and 3} weigh most {where}" if names[1:] else t"{names[0]} weighs most {where}")
+        for where, names in named.items()
+    )
     control = t"The district is a control, shown apart: it also reflects which crashes each force records."
     rows = headed(table.rename(columns=found.groups.labels), t"Field")
     return Exhibit(title, rows, captioned, drawn, MEANING, control if found.places else None)
@@ -95,6 +99,9 @@ def top_ten(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         say(t"same" if not n else t"▲ up {n}" if n > 0 else t"▼ down {-n}") for n in moves
     ]
     title = t"{first} and {second:lower} share {shared} of their top {table:field}"
+    title = (
+        title if len(ranks) > 1.5 * len(table) else t"The fields by weight, {first:lower} beside {second:lower}"
+    )
     note = t"A change of rank is a description, not a test: a field also ranks higher where it varies more."
     return Exhibit(title, headed(table, t"Rank"), captioned, None, note)
 
@@ -126,8 +133,11 @@ def beeswarm(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         panels[titled(found, group)] = [charts.points(d["shap"], d["y"], tips=d["tip"], **m) for d, m in kinds]
     x, y = charts.axis(t"SHAP, {found.attribution.unit}"), charts.listed(map(found.glossary.label, fields))
     table = pd.DataFrame(summary, columns=["group", "field", "low", "median", "high"])
-    top = table.loc[table["high"].idxmax()]
-    where, table["group"] = found.groups.where(top["group"]), table["group"].map(found.groups.labels)
+    reach, table["group"] = (
+        table.groupby("field")["high"].mean().nlargest(3),
+        table["group"].map(found.groups.labels),
+    )
+    top = [f"“{each}”" for each in reach.index[reach >= (1 - CLOSE) * reach.max()]]
     rows = headed(
         table, group=t"Group", field=t"Field", low=t"5th percentile", median=t"Median", high=t"95th percentile"
     )
@@ -136,12 +146,12 @@ def beeswarm(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         t"diamonds are categories or missing values."
     )
     drawn = charts.panels(panels, x, y, charts.rows_height(len(fields), 40), rule=0)
-    return Exhibit(t"“{top.field}” pushes severity up furthest, {where}", rows, captioned, drawn, note)
+    return Exhibit(t"The model's severity is pushed up furthest by {top:and}", rows, captioned, drawn, note)
 
 
 def waterfall(sources: Sources, case: Case | None = None, outcome: Id | None = None) -> Exhibit:
     """From the average to one case, a field at a time."""
-    model, dataset = sources.model, sources.dataset
+    model, dataset = sources.skilled_model, sources.dataset
     case = case or cases.typical(model, dataset)
     frame = cases.as_frame(model, [case])
     found = attribute(model, frame, background(model, dataset), outcome)
@@ -164,7 +174,7 @@ def waterfall(sources: Sources, case: Case | None = None, outcome: Id | None = N
         [trace], x, y, charts.rows_height(len(steps), 32), shapes=[charts.upright(float(average))]
     )
     chance, top = cases.risk(model, frame)[0], model.glossary.label(values.index[0])
-    title = t"This case has a {chance:.0%} chance of being {model.scale.word}; {top:lower} counts most"
+    title = t"The model puts this case's chance of {model.scale.word} at {chance:.0%}; {top:lower} counts most"
     table = pd.concat(
         [pd.Series({say(t"Average"): average}), steps, pd.Series({say(t"Model's output"): output})]
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from core.analysis import association, factors
 from core.analysis.groups import OTHERS, two_groups
+from core.analysis.intervals import ALPHA, unevenness
 from core.analysis.rules import rules as find_rules
 from core.errors import UnsupportedError
 from core.exhibits import charts
@@ -29,6 +30,7 @@ def severe_share(
     """An outcome's share for each value of a field, by default the most telling."""
     dataset = per_unit(sources.dataset, unit)
     events, groups = factors.outcome_of(dataset, outcome), two_groups(dataset, split, pair)
+    picked = field is None
     field = field or min(association.strongest_fields(dataset, events).index, key=lambda each: each == split)
     label, name, values = dataset.label(field), dataset.scale.outcomes()[outcome].label, dataset.selected(field)
     table = factors.shares(dataset, values, groups.values, events)
@@ -48,6 +50,8 @@ def severe_share(
     solid = sums[sums["records"] >= min(30, sums["records"].max())]["share"]
     low, least, high, most = solid.min(), solid.idxmin(), solid.max(), solid.idxmax()
     title = t"{label}: from {low:.1%} {name:lower} ({least}) to {high:.1%} ({most})"
+    if high - low < 0.002 or not association.goes_with(dataset, field, events, picked=picked):
+        title = t"The {name:lower} share does not clearly differ by {label:lower}"
     columns = {"side": t"Group", "value": t"Value", "records": dataset.units.capitalize(), "events": name}
     rows = headed(
         table.assign(side=table["side"].map(groups.labels)), **columns, share=t"Share (%)", **INTERVAL
@@ -69,6 +73,7 @@ def associations(
     if len(pairs):
         (second, first), strength = pairs.idxmax(), pairs.max()
         title = t"“{first}” and “{second}” overlap most (Cramér's V {strength:.2f})"
+        title = title if strength > 0.1 + 3 / len(dataset) ** 0.5 else t"No two fields clearly overlap"
     texts = matrix.map(lambda each: number(each, ".2f").lstrip("0") if each < 0.995 else "1").to_numpy()
     drawn = charts.grid(matrix, unit=t"Cramér's V", texts=texts, zmin=0, zmax=1)
     note = t"These {fields:field} go most with severity. 0 means unrelated, and 1 that one gives the other."
@@ -78,6 +83,8 @@ def associations(
 def inflation(sources: Sources, split: FieldId | None = None, pair: Pair = (), unit: str = "crash") -> Exhibit:
     """How far each of them repeats all the others."""
     dataset, within, fields = _one_side(sources, split, pair, unit)
+    if len(dataset) < 100:
+        raise UnsupportedError(t"Among so few {dataset.units}, any field seems to repeat the others.")
     found = association.variance_inflation(dataset, fields).sort_values(ascending=False).rename(dataset.label)
     high, title = found.index[found > 5], t"No field merely repeats the others"
     if len(high):
@@ -97,15 +104,20 @@ def inflation(sources: Sources, split: FieldId | None = None, pair: Pair = (), u
 def rankings(sources: Sources, split: FieldId | None = None, pair: Pair = (), unit: str = "crash") -> Exhibit:
     """The fields as each feature selector ranks them."""
     dataset, within, _ = _one_side(sources, split, pair, unit)
-    table = factors.rankings(dataset).rename(
-        index=dataset.label, columns=lambda each: say(SELECTORS[each].label)
-    )
+    table = factors.rankings(dataset)
+    ids, table = table.index, table.rename(index=dataset.label, columns=lambda each: say(SELECTORS[each].label))
     drawn = charts.grid(
         table.head(15), unit=t"Rank", texts=table.head(15).map(figure).to_numpy(), reversescale=True
     )
-    best = list(map(lower_first, table.index[:3]))
+    best = [
+        lower_first(dataset.label(each))
+        for each in ids[:3]
+        if association.goes_with(dataset, each, dataset.severe, picked=True)
+    ]
     note = t"Each column ranks the fields its own way; 1 is the most telling."
-    title = t"Across six methods, {best:and} rank highest"
+    title = (
+        t"Highest across six methods: {best:and}" if best else t"No field at the top clearly goes with severity"
+    )
     return Exhibit(title, headed(table, t"Field"), caption(dataset, None, within), drawn, note)
 
 
@@ -117,6 +129,8 @@ def rules(
     table, name = find_rules(dataset, outcome), dataset.scale.outcomes()[outcome].label
     low, high, measured = table["share"].min() / 100, table["share"].max() / 100, table["records"].sum()
     title = t"{table:rule} sort {unit:many} from {low:.0%} to {high:.0%} {name:lower}"
+    if unevenness(table["events"], table["records"], shares=True) >= ALPHA or high - low < 0.01:
+        title = t"No simple rule clearly sorts {unit:many} by how many are {name:lower}"
     rows = headed(
         table.round(1), rule=t"When", records=dataset.units.capitalize(), share=t"{name} (%)", **INTERVAL
     )

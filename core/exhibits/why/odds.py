@@ -40,8 +40,9 @@ def odds_ratios(
         tips = [t"{row.term}\n{side}: {_ratio(row, row.ratio)}" for row in own.itertuples()]
         places = order.get_indexer(own["term"]) + charts.offset(at, len(present))
         traces.append(charts.dots(own, "ratio", places, name=side, group=group, series=at, tips=tips))
-    top, title = shown.loc[shown["low"].idxmax()], t"No value clearly raises the odds of {name:lower}"
-    if top["low"] > 1:
+    title = t"No value clearly raises the odds of {name:lower}"
+    if len(raised := shown[shown["clear"] & (shown["low"] > 1)]):
+        top = raised.loc[raised["low"].idxmax()]
         where = groups.where(top["side"])
         what, times, other = top[["condition", "ratio", "reference"]]
         title = t"“{what}” has {times:.1f} times the odds of {name:lower} {where}, against “{other}”"
@@ -60,13 +61,17 @@ def contrasts(
     dataset = per_unit(sources.dataset, unit)
     table = _worded(factors.contrasts(dataset, outcome, split, pair), dataset)
     groups = two_groups(dataset, split, pair)
-    name, shown, traces = dataset.scale.outcomes()[outcome].label, table.head(_CONTRAST_ROWS), []
+    name, shown, traces = (
+        dataset.scale.outcomes()[outcome].label,
+        table.head(max(_CONTRAST_ROWS, table["claimed"].sum())),
+        [],
+    )
     (first, second), (there, here) = (
         list(map(word, groups)) for word in (groups.labels.__getitem__, groups.where)
     )
     for claimed, own in shown.groupby("claimed"):
         tips = [t"{row.term}\n{_ratio(row, row.times)}" for row in own.itertuples()]
-        verdict = t"A real difference" if claimed else t"Within chance"
+        verdict = t"A clear difference" if claimed else t"Within chance"
         traces.append(charts.dots(own, "times", own.index, name=verdict, tips=tips))
         if not claimed:
             traces[-1]["marker"] |= {"symbol": "circle-open", "color": GREY}
@@ -78,7 +83,7 @@ def contrasts(
     )
     columns = {"ratio_first": t"Odds ratio, {first}", "ratio_second": t"Odds ratio, {second}"}
     columns["times"] = t"Their ratio"
-    rows = headed(table, **_TERM, **columns, **INTERVAL, claimed=t"Real difference")
+    rows = headed(table, **_TERM, **columns, **INTERVAL, claimed=t"Clear difference")
     note = t"A difference is claimed only if it survives Holm's correction for all the tests."
     drawn = _forest(traces, t"Odds ratio {here} ÷ odds ratio {there}", shown, shown["term"], 36)
     return Exhibit(title, rows, caption(dataset), drawn, note, _adjusted(dataset), findings=findings)
@@ -118,9 +123,9 @@ def _finding(row: Any, outcome: str, *places: str) -> Template:
     both = zip((row.ratio_first, row.ratio_second), places, strict=True)
     (weak, there), (strong, here) = sorted(both, key=lambda pair: abs(np.log(pair[0])))
     opposite = (weak - 1) * (strong - 1) < 0 and abs(np.log(weak)) > 0.1
-    claim = (
-        t"“{row.condition}” works in opposite ways." if opposite else t"“{row.condition}” matters more {here}."
-    )
+    claim = t"“{row.condition}” goes with higher odds, and more so {here}."
+    claim = claim if strong > 1 else t"“{row.condition}” goes with lower odds, and more so {here}."
+    claim = t"“{row.condition}” goes opposite ways." if opposite else claim
     return (
         t"{claim} Against “{row.reference}”, the odds of {outcome:lower} are {strong:.2f} times as high {here} "
         t"and {weak:.2f} times {there}."

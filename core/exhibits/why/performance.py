@@ -5,6 +5,7 @@ from string.templatelib import Template
 import numpy as np
 import pandas as pd
 
+from core.analysis.intervals import FEWEST_STABLE
 from core.errors import require_choice
 from core.exhibits import charts
 from core.exhibits.draw.palette import severity_colours
@@ -64,11 +65,26 @@ def scores(sources: Sources, arm: str | None = None, here: bool = False) -> Exhi
         (say(label), values[name], *found.interval(name), baseline.get(name), say(meaning))
         for name, (label, meaning) in METRICS.items()
     ]
+    if found.within_districts:
+        meaning = t"The same among records of one district: what is left once local recording is set aside."
+        rows.insert(
+            list(METRICS).index("auc_severe") + 1,
+            (say(t"AUC within districts"), *found.within_districts, 0.5, say(meaning)),
+        )
     columns = t"Score", t"Value", *INTERVAL.values(), t"Always the commonest", t"Meaning"
     recall, alarms = values["severe_recall"] or 0, values["false_alarms"] or 0
     word = outcome.scale.word
     title = t"The model finds {recall:.0%} of {word} cases, with false alarms on {alarms:.0%} of the rest"
-    return Exhibit(title, pd.DataFrame(rows, columns=list(map(say, columns))).round(3), captioned)
+    title = title if found.skilled else t"The model cannot be told from chance: {_area(found)}"
+    table = pd.DataFrame(rows, columns=list(map(say, columns))).astype({say(columns[1]): float}).round(3)
+    return Exhibit(
+        title, table, captioned, findings=[t"It ranks {word} cases with an {_area(found)}."] * found.skilled
+    )
+
+
+def _area(found: Scores) -> Template:
+    area, (within, *_) = found.metrics["auc_severe"], found.within_districts or (None,)
+    return t"AUC of {area:.2f}, or {within:.2f} within districts" if within else t"AUC of {area:.2f}"
 
 
 def per_level(sources: Sources, arm: str | None = None, here: bool = False) -> Exhibit:
@@ -82,7 +98,12 @@ def per_level(sources: Sources, arm: str | None = None, here: bool = False) -> E
     }
     x, y = charts.axis(range=[0, 1], tickvals=[0, 0.5, 1]), charts.listed(table["level"])
     worst = table.dropna(subset="recall").iloc[-1]
-    title = t"{worst.recall:.0%} of “{worst.level}” cases are given their own level"
+    part = (
+        t"{worst.recall:.0%} of"
+        if worst.records >= FEWEST_STABLE
+        else t"{worst.recall * worst.records:.0f} of {worst.records}"
+    )
+    title = t"{part} “{worst.level}” cases are given their own level"
     note = (
         t"Recall is the share of a level that is found; precision, the share of those calls that are right. "
         t"The table gives training counts before and after balancing."
@@ -104,7 +125,8 @@ def confusion(sources: Sources, arm: str | None = None, here: bool = False) -> E
         100 * share, unit=t"% of the real level", texts=texts, x=t"Predicted", y=t"Real", zmin=0, zmax=100
     )
     rows = headed(table.rename(columns=lambda level: say(t"Predicted {level}")), t"Real level")
-    title = t"{right:.0%} of cases are given their right level"
+    guess = table.sum(axis=1).max() / found.records
+    title = t"{right:.0%} of cases are given their right level; always naming the commonest gives {guess:.0%}"
     return Exhibit(title, rows, captioned, drawn, t"Each row adds up to 100%.")
 
 
@@ -113,12 +135,11 @@ def curve(sources: Sources, kind: str = "roc", arm: str | None = None, here: boo
     require_choice(t"curve", kind, ("roc", "precision-recall", "calibration"))
     _, found, captioned = _scored(sources, arm, here)
     points = 100 * found.curve()
-    auc = found.metrics["auc_severe"]
     error = 100 * (found.metrics["calibration_error"] or 0)
     if kind == "roc":
         points = pd.concat([points.head(1) * 0, points])
         table = headed(points, false_alarms=t"False alarms (%)", found=t"Severe found (%)")
-        title, guide = t"ROC curve: AUC {auc:.3f}", charts.guide([0, 100], [0, 100], t"Guessing")
+        title, guide = t"ROC curve: {_area(found)}", charts.guide([0, 100], [0, 100], t"Guessing")
     elif kind == "precision-recall":
         table = headed(points, found=t"Severe found (%)", precision=t"Precision (%)")
         average, base = found.average_precision(), points["precision"].iloc[-1] / 100

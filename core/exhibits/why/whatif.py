@@ -33,11 +33,11 @@ def _roads(sources: Sources) -> dict[str, str]:
 
 def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
     """Each level's chance for some cases, on urban and on rural roads."""
-    model, scale, roads = sources.model, sources.model.scale, _roads(sources)
+    model, scale, roads = sources.skilled_model, sources.model.scale, _roads(sources)
     table = cases.by_context(model, named, sources.dataset).set_axis(scale.names, axis=1)
     severe, panels, parts = table.iloc[:, scale.severe_from :].sum(axis=1), dict[str, list[Trace]](), []
     ends = {context: own.iloc[[0, -1]].tolist() for context, own in severe.groupby("context", sort=False)}
-    moved = any(first != last for first, last in ends.values())
+    moved = any(round(first, 3) != round(last, 3) for first, last in ends.values())
     for context, (first, last) in ends.items():
         traces, road = [], roads[context]
         for level, colour in zip(scale.names[::-1], severity_colours(len(scale.levels))[::-1], strict=True):
@@ -46,13 +46,16 @@ def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
             tips = [t"{level}: {chance:.1%}" for chance in chances]
             legend: Trace = {"name": level, "showlegend": not panels, "legendgroup": level}
             traces.append(charts.bars(100 * chances, colour, tips=tips, **legend, **texts))
-        panels[road], amount = traces, t"from {first:.1%} to {last:.1%}" if moved else t"{last:.1%}"
+        panels[road], amount = traces, t"{last:.1%}"
+        if moved:
+            same = round(first, 3) == round(last, 3)
+            amount = t"stays at {last:.1%}" if same else t"goes from {first:.1%} to {last:.1%}"
         parts.append(_on(roads, context, amount))
     x = charts.axis(t"Probability (%)", range=[0, 100])
     drawn = charts.panels(panels, x, charts.listed(named), 130 + 44 * len(named))
     drawn["layout"]["barmode"] = "stack"
-    title = t"The chance of {scale.word} is {parts:and}"
-    title = t"The chance of {scale.word} goes {parts:and}" if moved else title
+    title = t"The model's chance of {scale.word} is {parts:and}"
+    title = t"The model's chance of {scale.word} {parts:and}" if moved else title
     table[say(t"All {scale.word}")] = severe
     table = (100 * table).round(1).rename(columns=lambda name: say(t"{name} (%)"))
     rows = table.rename(roads, level="context").reset_index(names=[say(t"Roads"), say(t"Scenario")])
@@ -63,7 +66,7 @@ def scenarios(sources: Sources, named: dict[str, Case]) -> Exhibit:
 
 def what_moved(sources: Sources, before: Case, after: Case) -> Exhibit:
     """Each edit's part in the change between two cases, on urban and on rural roads."""
-    model, glossary, roads = sources.model, sources.model.glossary, _roads(sources)
+    model, glossary, roads = sources.skilled_model, sources.model.glossary, _roads(sources)
     moved = 100 * cases.what_moved(model, sources.dataset, before, after)
     if moved.empty:
         raise UnsupportedError(t"Change a field to see what moves the probabilities.")
@@ -83,6 +86,7 @@ def what_moved(sources: Sources, before: Case, after: Case) -> Exhibit:
     amounts = [_on(roads, road, t"{points:+.1f} points") for road, points in moved.iloc[0].items()]
     label = glossary.label(moved.index[0])
     title = t"{label} moves it most, by {amounts:and}" if names[1:] else t"{label} moves it by {amounts:and}"
+    title = title if moved.round(1).any(axis=None) else t"These edits do not move the model's chance"
     return Exhibit(title, rows, _caption(sources), drawn, CAVEAT)
 
 
@@ -93,7 +97,7 @@ def _on(roads: dict[str, str], context: str, amount: Template) -> str:
 
 def field_sweep(sources: Sources, case: Case, field: FieldId) -> Exhibit:
     """One case under every value of a field."""
-    model, word, roads = sources.model, sources.model.scale.word, _roads(sources)
+    model, word, roads = sources.skilled_model, sources.model.scale.word, _roads(sources)
     table, label = 100 * cases.sweep(model, sources.dataset, case, field), model.glossary.label(field)
     chance = charts.axis(t"Chance of {word} (%)", rangemode="tozero", showgrid=True)
     if isinstance(table.index[0], str):
@@ -112,8 +116,12 @@ def field_sweep(sources: Sources, case: Case, field: FieldId) -> Exhibit:
             for at, road in enumerate(table)
         ]
         drawn = charts.chart(traces, charts.axis(label), chance)
-    low, high = table.min().min() / 100, table.max().max() / 100
-    title = t"By {label:lower} alone, the chance of {word} runs from {low:.1%} to {high:.1%}"
+    ends = zip(table.columns, table.min() / 100, table.max() / 100, strict=True)
+    ranges = [
+        _on(roads, road, t"from {low:.1%} to {high:.1%}") for road, low, high in ends if high - low > 0.001
+    ]
+    title = t"By {label:lower} alone, the model's chance of {word} runs {ranges:and}"
+    title = title if ranges else t"{label} does not move the model's chance of {word} for this case"
     rows = headed(table.round(1).rename(columns=roads).rename(columns=lambda name: say(t"{name} (%)")), label)
     return Exhibit(title, rows, _caption(sources), drawn, CAVEAT)
 
@@ -123,11 +131,13 @@ def all_crashes(
 ) -> Exhibit:
     """The expected change if every selected record with some values had another."""
     require_choice(t"breakdown", by, ("context", DISTRICT))
-    model, unit, everything = sources.model, sources.model.card.recipe.unit, say(t"All")
+    model, unit, everything = sources.skilled_model, sources.model.card.recipe.unit, say(t"All")
     change = Change(field=field, old=old, new=new).on(model, sources.dataset)
     found = expected_change(model, sources.dataset, change)
     found = found.assign(
-        outcome=found["outcome"].map({SEVERE: say(t"Severe"), model.scale.levels[-1]: model.scale.names[-1]}),
+        outcome=found["outcome"].map(
+            {model.scale.levels[-1]: model.scale.names[-1], SEVERE: model.scale.word.capitalize()}
+        ),
         context=found["context"].map(_roads(sources) | {EVERYTHING: say(t"All records")}),
         district=found[DISTRICT].replace({UNKNOWN: say(t"Unplaced"), EVERYTHING: everything}),
     )
@@ -138,26 +148,54 @@ def all_crashes(
     for outcome, own in table[table[by].isin(order)].groupby("outcome", sort=False):
         tips = [number(gap, "+.1f") for gap in own["gap"]]
         panels[outcome] = [charts.dots(own, "gap", order.get_indexer(own[by]), tips=tips)]
-    x = charts.axis(t"Change in expected {unit:many}", showgrid=True)
+    x = charts.axis(t"Difference in {unit:many}", showgrid=True)
     drawn = charts.panels(panels, x, charts.listed(order), charts.rows_height(len(order)), rule=0)
     # Deaths are far fewer than severe crashes, and need a scale of their own.
     drawn["layout"].get("xaxis2", {}).pop("matches", None)
-    first, condition, leaders = totals.iloc[0], change.describe(model.glossary), order[:3]
-    amount, changed = more_or_fewer(first["gap"]), counted(first["changed"], unit)
-    title = t"If {condition}: {amount} {first.outcome:lower} {unit:many} expected"
-    title = t"If {condition}, the change would be greatest in {leaders:and}" if by == DISTRICT else title
-    columns = {"outcome": t"Outcome", by: t"District" if by == DISTRICT else t"Roads", "changed": t"Changed"}
+    title, changed = _verdict(sources, change, totals.iloc[0]), counted(totals.iloc[0]["changed"], unit)
+    label = model.glossary.label(field)
+    title = t"The same comparison of {label:lower}, by district" if by == DISTRICT else title
+    columns = {"outcome": t"Outcome", by: t"District" if by == DISTRICT else t"Roads", "changed": t"Compared"}
     rows = headed(
-        table.round(1), **columns, before=t"Expected now", after=t"Expected after", gap=t"Change", **INTERVAL
+        table.round(1), **columns, before=t"As they are", after=t"Like ones", gap=t"Difference", **INTERVAL
     )
-    captioned = model_caption(model, sources.dataset, t"{changed} changed")
+    captioned = model_caption(
+        model, sources.dataset, t"{changed} for which like ones were recorded under the other value"
+    )
     zones = any_districts(sources.dataset) if by == DISTRICT else None
     findings = map(_expected, totals.itertuples())
     return Exhibit(title, rows.set_axis(table[by]), captioned, drawn, CAVEAT, findings=findings, zones=zones)
+
+
+def _verdict(sources: Sources, change: Change, total: pd.Series) -> Template:
+    """A comparison and no more. A limit is set because of the road, so its figure is kept out of the title."""
+    glossary, unit, word = sources.model.glossary, sources.model.card.recipe.unit, total.outcome
+    new, old = (
+        glossary.pair(change.field, change.new),
+        [f"“{glossary.value(change.field, each)}”" for each in change.old],
+    )
+    if not (total.low > 0 or total.high < 0):
+        return (
+            t"The records cannot tell whether like {unit:many} are more often "
+            t"{word:lower} with “{new}” or {old:or 3}"
+        )
+    if "speed" in change.field:
+        return (
+            t"Roads with “{new}” differ from those with {old:or 3}; the records "
+            t"cannot tell what changing a limit does"
+        )
+    than, amount = t"more often" if total.gap > 0 else t"less often", more_or_fewer(total.gap)
+    return (
+        t"Like {unit:many} are {than} {word:lower} with “{new}” than with "
+        t"{old:or 3}: {amount} in {total.changed}"
+    )
 
 
 def _expected(row: Any) -> Template:
     doubt = t"95% interval {row.low:+.0f} to {row.high:+.0f}"
     doubt = doubt if np.isfinite(row.low) else t"too few like records for an interval"
     outcome, now, then, gap = row.outcome, row.before, row.after, row.gap
-    return t"{outcome}: {now:.0f} expected now and {then:.0f} after, a change of {gap:+.0f} ({doubt})."
+    return (
+        t"{outcome}: {now:.0f} as they are and {then:.0f} among like "
+        t"ones, a difference of {gap:+.0f} ({doubt})."
+    )

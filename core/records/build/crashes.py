@@ -109,7 +109,8 @@ def build(
         main = tables[CRASH].name
         raise InputError(t"No row of “{main}” has one of these levels, so there is nothing to import.")
     levels = _as_levels(level, profile.levels)
-    table = pd.DataFrame({SEVERITY: levels} | records.roles | casualties | records.columns.values, copy=False)
+    own = {SEVERITY: levels} | severity.chance_of_severe(links.column(profile.adjusted), level, profile.levels)
+    table = pd.DataFrame(own | records.roles | casualties | records.columns.values, copy=False)
     people, person_fields = _people(records, injuries, keep)
     counts, left_out = links.account(dropped)
     fields, faults = records.columns.fields, records.decoder.faults(keep)
@@ -180,6 +181,9 @@ def _people(
     columns, roles = records.decoder.person_fields()
     crash = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1).astype(np.int32)[records.links.owner[PERSON]]
     own = {CRASH_KEY: crash, SEVERITY: _as_levels(level, scale)}
+    own |= severity.chance_of_severe(
+        records.links.tables[PERSON][records.decoder.profile.adjusted_injury], level, scale
+    )
     people = pd.DataFrame(own | roles | columns.values, copy=False)
     usable = (crash >= 0) & ~np.isnan(level)
     if not usable.any():

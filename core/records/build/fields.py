@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.notes import note
 from core.records import words
+from core.records.build.codes import labelled
 from core.records.build.links import Links
 from core.records.dataset import Field
 from core.records.ids import CRASH_KEY, IS_DRIVER, NO, OTHER, ROAD_USER, YES, involving, value_ids
@@ -89,7 +90,8 @@ class Decoder:
         for rollup in self.profile.rollups:
             if {rollup.field, *rollup.where} <= self._decoded.keys():
                 rule = self._decoded[rollup.field][0]
-                into.add(rollup.id, self._roll_up(rollup), rule.column, group=rule.group, rolled_up=True)
+                about = {"group": rollup.group or rule.group, "rolled_up": True, "feature": rollup.feature}
+                into.add(rollup.id, self._roll_up(rollup), rule.column, *rule.also, direct=False, **about)
         for user, matches in self.profile.road_users.items():
             self._add_involvement(into, user, matches)
 
@@ -120,25 +122,26 @@ class Decoder:
 
     @cached_property
     def _decoded(self) -> dict[str, tuple[FieldRule, str, Values]]:
-        wanted = []
-        left_out = set(map(name_key, self.profile.leave_out))
+        """By id. Each file is decoded by the rule for its own generation of headers."""
+        wanted, left_out = [], set(map(name_key, self.profile.leave_out))
         for rule in self.profile.fields:
             kind = self.links.home(rule.column, each=rule.each)
             if kind and name_key(rule.column) not in left_out:
-                table = self.links.tables[kind]
-                if (rule.needs is None or table.has(rule.needs)) and not table.has(rule.unless):
-                    wanted.append((rule, kind))
+                having = self.links.tables[kind].files_with
+                if (
+                    files := having(rule.column) & having(rule.needs or rule.column) & ~having(rule.unless)
+                ).any():
+                    wanted.append((rule, kind, files))
 
         def decode(rule: FieldRule, kind: str) -> Values:
             column = self.links.tables[kind][rule.column]
-            return self._numbers(rule, column, kind) if rule.number else self._labels(rule, column, kind)
+            return self._numbers(rule, column, kind) if rule.number else labelled(rule, self.links.tables[kind])
 
         with ThreadPoolExecutor() as pool:
-            decoded = [pool.submit(decode, *each) for each in wanted]
-        found = {
-            rule.id: (rule, kind, each.result()) for (rule, kind), each in zip(wanted, decoded, strict=True)
-        }
-        for rule, _, values in found.values():
+            decoded = [pool.submit(decode, rule, kind) for rule, kind, _ in wanted]
+        found: dict[str, tuple[FieldRule, str, Values]] = {}
+        for (rule, kind, files), each in zip(wanted, decoded, strict=True):
+            values, table = each.result(), self.links.tables[kind]
             if (
                 rule.codes
                 and isinstance(values, pd.Categorical)
@@ -147,20 +150,13 @@ class Decoder:
                 note(
                     t"“{rule.column}” holds other words than the profile's codes, which were kept as they are."
                 )
+            if rule.not_for or not files.all():
+                meant = (
+                    ~table[rule.not_for.column].isin(map(str, rule.not_for.values)) if rule.not_for else True
+                )
+                values = take(values, np.where(files[table.origin] & meant, np.arange(len(table)), -1))
+            found[rule.id] = rule, kind, _either(values, found[rule.id][2]) if rule.id in found else values
         return found
-
-    def _labels(self, rule: FieldRule, column: Column, kind: str) -> pd.Categorical:
-        if not rule.codes:
-            return column.categories
-        # Some exports hold the labels in place of the codes.
-        keys: dict[str, int] = {}
-        for at, (label, codes) in enumerate(rule.codes.items()):
-            keys |= {value_key(str(code)): at for code in (label, *codes)}
-        lookup = np.array([keys.get(value_key(text), -1) for text in column.values.tolist()], np.int16)
-        wordy = column.values.str.contains(r"\pL{3}").to_numpy() & (lookup < 0)
-        if column.uses[wordy].sum() > column.uses[lookup >= 0].sum():
-            return column.categories
-        return pd.Categorical.from_codes(lookup[column.codes], list(rule.labels), validate=False)
 
     def _numbers(self, rule: FieldRule, column: Column, kind: str) -> np.ndarray:
         values = numbers(column, self.profile.decimal).astype(np.float32)
@@ -180,7 +176,8 @@ class Decoder:
         _, kind, values = self._decoded[rollup.field]
         rows = np.ones(len(values), bool)
         for other, allowed in rollup.where.items():
-            rows &= _among(self._decoded[other][2], allowed)
+            _, home, cells = self._decoded[other]
+            rows &= _among(cells if home == kind else take(cells, self._vehicle_rows), allowed)
         if rollup.how == "count":
             counts = self.links.count(kind, rows)
             return np.where(counts > 0, counts, np.nan)
@@ -192,6 +189,9 @@ class Decoder:
         if rollup.how == "any":
             hits = self.links.count(kind, rows & _among(values, rollup.values))
             return yes_or_no(hits > 0, self.links.count(kind, rows) > 0)
+        if rollup.values:
+            values = values.set_categories(value_ids(rollup.values, values.categories))
+            rows &= values.codes >= 0
         none = len(values.categories)
         first = np.full(len(self.links) + 1, none, values.codes.dtype)
         np.minimum.at(first, self.links.owner[kind], np.where(rows, values.codes, none))
@@ -227,6 +227,14 @@ class Decoder:
         places = np.searchsorted(vehicles[order], people)
         rows = order[places.clip(max=len(order) - 1)]
         return np.where(vehicles[rows] == people, rows, -1)
+
+
+def _either(later: Values, earlier: Values) -> Values:
+    if isinstance(later, pd.Categorical) and isinstance(earlier, pd.Categorical):
+        both = earlier.categories.union(later.categories, sort=False)
+        later, earlier = later.set_categories(both), earlier.set_categories(both)
+        return pd.Categorical.from_codes(np.where(later.codes < 0, earlier.codes, later.codes), both)
+    return np.where(np.isnan(later), earlier, later)
 
 
 def _is_number_or_missing(text: str) -> bool:

@@ -29,7 +29,7 @@ def note_ids(links: Links, profile: Profile) -> None:
         note(t"{made:crash} had no id. Their rows were joined by date, time and place.")
     # Such a column is often only headed otherwise.
     for header in filter(main.has, profile.role_columns.values()) if len(main.files) > 1 else ():
-        for file in np.array(main.files)[np.bincount(main.origin, main.raw(header).is_valid().to_numpy()) == 0]:
+        for file in np.array(main.files)[~main.files_with(header)]:
             note(t"“{file}” has no column “{header}”.")
     if PERSON in links.tables and (alone := (links.count(PERSON) == 0).sum()):
         note(t"The table of people has no row for {alone:crash}.")

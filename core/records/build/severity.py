@@ -9,8 +9,9 @@ from core.notes import note
 from core.records import words
 from core.records.build.casualties import counted_levels, worst_counted
 from core.records.build.links import Links
-from core.records.parse import read_counts
-from core.records.profiles import BLANK, HARMS, PERSON, Level, Profile
+from core.records.ids import ADJUSTED
+from core.records.parse import numbers, read_counts
+from core.records.profiles import BLANK, GRAVE, HARMS, PERSON, Level, Profile
 from core.records.read import Column, Table
 from core.text import value_key
 
@@ -83,3 +84,12 @@ def _no_column(links: Links, profile: Profile) -> InputError:
     return InputError(
         t"No column of severity or casualty counts was found. Choose one (--severity) from {headers:and 30}."
     )
+
+
+def chance_of_severe(column: Column, level: np.ndarray, levels: Sequence[Level]) -> dict[str, np.ndarray]:
+    """Each row's chance of being severe under today's recording, if the agency gives it. Death is certain."""
+    if [each.harm for each in levels[-2:]] != list(GRAVE) or not column.filled.any():
+        return {}
+    chance = numbers(column, None)
+    chance = np.where(level == len(levels) - 1, 1, np.where((chance >= 0) & (chance <= 1), chance, np.nan))
+    return {ADJUSTED: chance.astype(np.float32)}

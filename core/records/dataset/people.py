@@ -8,7 +8,7 @@ import pandas as pd
 from core.errors import UnsupportedError, require_choice
 from core.records.dataset.scale import Scale
 from core.records.dataset.table import Dataset
-from core.records.ids import CRASH_KEY, HARM_COUNTS, IS_DRIVER, ROAD_USER, SEVERITY
+from core.records.ids import ADJUSTED, CRASH_KEY, HARM_COUNTS, IS_DRIVER, ROAD_USER, SEVERITY
 
 UNITS = {"crash": t"Crash", "person": t"Person", "driver": t"Driver", "pedestrian": t"Pedestrian"}
 UNITS |= {"cyclist": t"Cyclist", "motorcyclist": t"Motorcyclist"}
@@ -56,7 +56,7 @@ def _everyone(dataset: Dataset, unit: str) -> tuple[Dataset, np.ndarray]:
     owner = people[CRASH_KEY].to_numpy()
     # Each person's own columns stand beside, and before, those of their crash.
     people = people.drop(columns=CRASH_KEY).reset_index(drop=True)
-    shared = dataset.table.drop(columns=[*HARM_COUNTS, *people], errors="ignore").take(owner)
+    shared = dataset.table.drop(columns=[*HARM_COUNTS, ADJUSTED, *people], errors="ignore").take(owner)
     table = pd.concat([shared.reset_index(drop=True), people], axis=1)
     table[SEVERITY] = table[SEVERITY].cat.remove_unused_categories()
     used = list(table[SEVERITY].cat.categories)

@@ -61,7 +61,7 @@ class Scale(Spec):
 
     def outcomes(self) -> dict[str, Levels]:
         """What can be explained, by id: severe, then each level from the worst."""
-        found = {SEVERE: Levels(say(t"Severe"), range(self.severe_from, len(self.levels)))}
+        found = {SEVERE: Levels(self.word.capitalize(), range(self.severe_from, len(self.levels)))}
         for at, (level, name) in reversed(list(enumerate(zip(self.levels, self.names, strict=True)))):
             key, label = (f"{level}-alone", say(t"{name} alone")) if level == SEVERE else (level, name)
             found[key] = Levels(label, range(at, at + 1))

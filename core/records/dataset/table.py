@@ -1,7 +1,7 @@
 """The table of crashes, and views of it."""
 
 from calendar import monthrange
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,17 +10,18 @@ import numpy as np
 import pandas as pd
 lazy import geopandas as gpd
 
-from core.errors import UnsupportedError, require_choice
-from core.language import counted, current, say, translate
+from core.errors import InputError, UnsupportedError, require_choice
+from core.language import counted, current, listing, lower_first, say, translate
 from core.memo import Memo
 from core.records import ids
-from core.records.dataset.bands import band
+from core.records.dataset.bands import band, in_range
 from core.records.dataset.glossary import Glossary
 from core.records.dataset.receipt import Receipt
 from core.records.dataset.scale import Scale
 from core.records.dataset.selection import Selection
-from core.records.profiles import Group, Profile
+from core.records.profiles import GRAVE, Group, Profile
 from core.spec import Spec
+from core.text import slug
 
 _NEEDS = {
     ids.DATE: t"a date column",
@@ -137,6 +138,14 @@ class Dataset:
         return self.level >= self.scale.severe_from
 
     @property
+    def gravest_only(self) -> str | None:
+        """Such as “serious or fatal”, if nothing milder is recorded. Such records have no severe share."""
+        harms = {level.id: level.harm for level in self.about.profile.levels}
+        if self.unit == "crash" and harms.get(self.scale.levels[0]) in GRAVE:
+            return listing(map(lower_first, self.scale.names), last="or")
+        return None
+
+    @property
     def units(self) -> str:
         return say(t"{self.unit:many}")
 
@@ -185,18 +194,22 @@ class Dataset:
             require_choice(t"road user", selection.road_user, self.about.road_users)
             wanted[ids.involving(selection.road_user)] = (ids.YES,)
         for column, values in wanted.items():
-            found = self.coded(column)
-            if self.fields[column].number and column != ids.YEAR:
-                # Bands follow each dataset's quantiles, so one from a stored report may not be among these.
-                for value in values:
-                    require_choice(
-                        t"band of “{self.label(column)}”", value, found.categories, self.labels(column).values()
-                    )
-            keep &= np.append(found.categories.isin(values), False)[found.codes]
+            keep &= self.holding(column, values)
         if not keep.any():
             chosen = selection.describe(self.glossary)
             raise UnsupportedError(t"No {self.units} fit this selection ({chosen}). Widen it.")
         return replace(self.where(keep), selection=selection)
+
+    def holding(self, field: str, values: Sequence[str]) -> np.ndarray:
+        """Which records have one of some values. For a number, each is one of its bands or any range."""
+        found = self.coded(field)
+        rows = np.append(found.categories.isin(values), False)[found.codes]
+        for value in values if field in self.fields and self.fields[field].number else ():
+            if value not in found.categories:
+                if (within := in_range(self[field].to_numpy(), field, value)) is None:
+                    raise InputError(t"“{value}” is no range of “{self.label(field)}”. Write one as 18..24.")
+                rows |= within
+        return rows
 
     def coded(self, field: str) -> pd.Categorical:
         """A field as categories, by id. A number is cut at round quantiles of the whole dataset."""
@@ -218,7 +231,8 @@ class Dataset:
     def values_named(self, field: str, texts: Iterable[str]) -> tuple[str, ...]:
         """The ids of a field's values, from those or from their labels."""
         known = {label: value for value, label in self.labels(field).items()}
-        return tuple(known.get(text, text) for text in ids.value_ids(texts, [*known, *known.values()]))
+        found = [known.get(text, text) for text in ids.value_ids(texts, [*known, *known.values()])]
+        return tuple(map(slug, found) if field in self.fields and self.fields[field].number else found)
 
     def settled(self, selection: Selection) -> Selection:
         """A selection as it applies here: by ids, and in whole months if records are dated by month alone."""
@@ -234,8 +248,12 @@ class Dataset:
     def selected(self, field: str) -> pd.Categorical:
         """A field under its labels, less the values that the selection rules out: those are not zeros."""
         found, wanted = self.banded(field), self.selection.values.get(field := self._id(field))
-        ruled_out = [label for value, label in self.labels(field).items() if wanted and value not in wanted]
-        return found.set_categories(found.categories.drop(ruled_out)) if ruled_out else found
+        if not wanted:
+            return found
+        labels, used = self.labels(field), found.remove_unused_categories().categories
+        return found.set_categories(
+            [label for value, label in labels.items() if value in wanted or label in used]
+        )
 
     def _id(self, name: str) -> str:
         return name if name in self.table or name in ids.COMMON_FIELDS else self.glossary.field_named(name)

@@ -133,6 +133,11 @@ class SavedMapping(Spec):
     """The bundled profile that it adjusts, if any."""
 
 
+class Match(Spec):
+    column: str
+    values: tuple[int | str, ...]
+
+
 class FieldRule(Spec):
     column: str
     label: str
@@ -142,6 +147,11 @@ class FieldRule(Spec):
     number: bool = False
     codes: dict[str, tuple[int | str, ...]] = {}
     """Codes by label. Any other code is missing. Empty where the values are labels already."""
+    also: tuple[str, ...] = ()
+    separator: str | None = None
+    """Where further columns or a list in one cell give several codes, the earliest label wins. `*` is any."""
+    not_for: Match | None = None
+    """Rows for which it means nothing, such as a pedestrian's seat belt."""
     ids: dict[str, str] = {}
     """Likewise the ids of reworded values, by their new labels."""
     valid: tuple[float, float] | None = None
@@ -160,7 +170,7 @@ class FieldRule(Spec):
 
 
 class Rollup(Spec):
-    """A crash's field from those of its vehicles or people. `first` takes the code list's earliest label."""
+    """A crash's field from those of its vehicles or people. `first` goes by `values`, or else the codes."""
 
     label: str = ""
     """Without one, it is named after its field."""
@@ -169,11 +179,8 @@ class Rollup(Spec):
     how: Literal["any", "min", "max", "first", "count"]
     values: tuple[str, ...] = ()
     where: dict[FieldId, tuple[str, ...]] = {}
-
-
-class Match(Spec):
-    column: str
-    values: tuple[int | str, ...]
+    feature: bool = True
+    group: Group | None = None
 
 
 class Respelling(Spec):
@@ -184,6 +191,13 @@ class Respelling(Spec):
     fit: str = ".*"
     changes: dict[str, str]
     """Regular expressions and their replacements, applied in order."""
+
+
+class Reform(Spec):
+    """A month from which the agency has told serious from slight in another way."""
+
+    month: str
+    reason: str
 
 
 class Profile(Mapping):
@@ -206,6 +220,10 @@ class Profile(Mapping):
     injury_levels: tuple[Level, ...] = ()
     """Each person's own severity, where the crash has a column of its own."""
     casualties: str | None = None
+    adjusted: str | None = None
+    adjusted_injury: str | None = None
+    """The agency's chance that a crash, or a person's injury, would be serious under today's recording."""
+    breaks: tuple[Reform, ...] = ()
     road_users: dict[Id, tuple[Match, ...]] = {}
     drivers: Match | None = None
     fields: tuple[FieldRule, ...] = ()

@@ -153,6 +153,12 @@ class Table:
     def raw(self, header: str) -> pa.ChunkedArray:
         return self.cells[self.headers[self.key(header)]]
 
+    def files_with(self, header: str | None) -> np.ndarray:
+        """Which of the stacked files have a column."""
+        if header is None or not self.has(header) or len(self.files) == 1:
+            return np.full(len(self.files), self.has(header))
+        return np.bincount(self.origin, self.raw(header).is_valid().to_numpy(), len(self.files)) > 0
+
     def __getitem__(self, header: str | None) -> Column:
         """A column, blank where the table lacks it or a row is no record."""
         if header is None or not self.has(header):
