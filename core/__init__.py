@@ -10,7 +10,7 @@ lazy from core.explain.scoring import score_files
 lazy from core.modelling.comparison import Plan, compare
 lazy from core.modelling.recipe import Recipe
 lazy from core.modelling.training import train
-lazy from core.records.dataset import Selection
+lazy from core.records.dataset import Place, Selection
 lazy from core.records.importing import import_files
 lazy from core.records.samples import sample
 lazy from core.reports.exports import export_exhibit
@@ -18,6 +18,7 @@ lazy from core.workspace.workspace import Workspace
 
 __all__ = ["Plan", "Recipe", "RoadlensError", "Selection", "Sources", "Workspace", "__version__", "compare"]
 __all__ += [
+    "Place",
     "explain_model",
     "export_exhibit",
     "import_files",

@@ -55,3 +55,8 @@ def plain_label(column: str) -> str:
 def wrapped(text: str, width: int, lines: int = 9) -> str:
     """Text broken into lines of so many letters."""
     return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+
+
+def unspaced(key: str) -> str:
+    """A `value_key` in which spacing does not count either, except between digits."""
+    return re.sub(r"(?<=\D) | (?=\D)", "", key) if " " in key else key

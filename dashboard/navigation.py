@@ -8,22 +8,22 @@ from dashboard.widgets import session, sidebar
 from dashboard.widgets.text import explained
 
 PAGES = {
-    "overview": t"Overview",
-    "map": t"Map",
-    "factors": t"Factors",
-    "models": t"Models",
-    "compare": t"Compare",
-    "explain": t"Explain",
-    "whatif": t"What-if",
-    "report": t"Report",
-    "data": t"Data",
+    t"What happened": {"overview": t"Overview", "casualties": t"Casualties"},
+    t"Where": {"map": t"Map"},
+    t"Why severe": {
+        **{"factors": t"Factors", "models": t"Models", "compare": t"Compare"},
+        **{"explain": t"Explain", "whatif": t"What-if"},
+    },
+    t"Files": {"report": t"Report", "data": t"Data"},
 }
 
 st.set_page_config(say(t"Roadlens"), str(ASSETS / "icon.svg"), layout="wide")
 st.logo(str(ASSETS / "logo.svg"), size="large")
-page = st.navigation(
-    [st.Page(f"views/{name}.py", title=say(title)) for name, title in PAGES.items()], position="top"
-)
+groups = {
+    say(group): [st.Page(f"views/{name}.py", title=say(title)) for name, title in pages.items()]
+    for group, pages in PAGES.items()
+}
+page = st.navigation(groups, position="top")
 
 with explained():
     workspace = session.sign_in()

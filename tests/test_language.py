@@ -66,7 +66,9 @@ def escapes(texts, dataset):
     )
     allowed = UNTRANSLATED | set(re.findall("[a-z]{2,}", own.lower()))
     text = re.sub(
-        r"[0-9a-f]{15}|:material/\w+:|<.*?>|&\w+;|\d+(\.\d+){2}\S*|\\", " ", "\n".join(map(str, texts)).lower()
+        r"[0-9a-f]{15}|:material/\w+:|:[a-z-]+\[|<.*?>|&\w+;|\d+(\.\d+){2}\S*|\\",
+        " ",
+        "\n".join(map(str, texts)).lower(),
     )
     return set(re.findall(r"[a-z]{2,}", text)) - allowed | set(
         re.findall(r"\d\.\d{1,2}\b|\b0\.\d+|\d,\d{3},\d", text)
@@ -84,6 +86,12 @@ def words_in(spec, shown=False):
         yield spec
 
 
+def towns_of(exhibit):
+    """Those that it may name: a town's name is not translated."""
+    names = [place[2] for place in exhibit.map.place_names(100)] if exhibit.map else exhibit.table.iloc[:, 1]
+    return [*names, *(label.split(" ", 1)[1] for *_, label in (exhibit.map.labels if exhibit.map else ()))]
+
+
 def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready, greek):
     sources = ready(
         small.select(
@@ -94,6 +102,12 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
         texts = [found] if isinstance(found, str) else [found.title, found.caption, found.note, *found.findings]
         if not isinstance(found, str):
             texts += [*found.table.columns, *chain(*found.cells(50)), *words_in(standalone(found))]
+        if name == "crash-list":
+            # Its coordinates and ids are for other programs to read.
+            texts = [text for text in texts if not re.fullmatch(r"[-\d.]+", str(text))]
+        if name in ("hot-spots", "hexagon-map") or getattr(found, "map", None):
+            towns = re.compile("|".join(map(re.escape, sorted(towns_of(found), key=len, reverse=True))) or "$^")
+            texts = [towns.sub("", str(text)) for text in texts]
         typed = {"before", "after"} if name == "scenarios" else set()  # She names her scenarios herself.
         assert not escapes(texts, small) - typed, name
     document = compose(
@@ -106,7 +120,8 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
 
 
 @pytest.mark.parametrize(
-    "page", ["overview", "map", "factors", "models", "compare", "explain", "whatif", "report", "data"]
+    "page",
+    ["overview", "casualties", "map", "factors", "models", "compare", "explain", "whatif", "report", "data"],
 )
 def test_every_page_opens_wholly_translated(small, workspace, greek, page):
     workspace.models.save("model", train(small, Recipe(learner="tree")))

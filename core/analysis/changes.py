@@ -50,12 +50,7 @@ def changes(dataset: Dataset, spans: tuple[Span, Span] | None = None) -> Changes
 
     def compute() -> Changes:
         records, found = _set_up(dataset, spans)
-        if found.without:
-            rest = records[DISTRICT].cat.categories.difference(found.without)
-            rest = [each for each in rest if each in records.selection.values.get(DISTRICT, rest)]
-            if not rest:
-                raise UnsupportedError(t"No district is in the records for the whole of both periods.")
-            records = records.select(records.selection.only(DISTRICT, *rest))
+        records = among_the_rest(records, found.without)
         months = coverage(records)
         days = (months["days"] * (months["whole"] & (months["lacking"] < SLIGHT))).to_numpy()[:, None]
         counts = measures_of(records, COUNTS)
@@ -72,10 +67,23 @@ def district_changes(dataset: Dataset, count: str, spans: tuple[Span, Span] | No
     zones, months = district_zones(records), coverage(records)
     days = district_months(records.whole)[zones.ids].notna().mul(months["days"] * months["whole"], axis=0)
     table = _compared(records, count, found, days.to_numpy(), zones.index).set_axis(zones.ids)
-    table.loc[found.without, ["change", "low", "high", "p", "verdict"]] = [np.nan] * 4 + ["missing"]
+    table.loc[table.index.isin(found.without), ["change", "low", "high", "p", "verdict"]] = [np.nan] * 4 + [
+        "missing"
+    ]
     for name, span in (("before", found.before), ("after", found.after)):
         table[name] = table[name].where(days.loc[span.months].all())
     return replace(found, table=table.sort_values("change"))
+
+
+def among_the_rest(records: Dataset, without: list[str]) -> Dataset:
+    """The selection less some districts."""
+    if not without:
+        return records
+    if not (
+        rest := [each for each in records.chosen_districts or records.labels(DISTRICT) if each not in without]
+    ):
+        raise UnsupportedError(t"No district is in the records for the whole of both periods.")
+    return records.select(records.selection.only(DISTRICT, *rest))
 
 
 def _set_up(dataset: Dataset, spans: tuple[Span, Span] | None) -> tuple[Dataset, Changes]:

@@ -68,7 +68,10 @@ def against_expected(dataset: Dataset) -> Expectation:
     low, high = found.limits(expected, found.levels[1])
     table = table.drop(columns="variance").assign(ratio=observed / expected, shrunk=shape / rate)
     table["low"], table["high"] = (gammaincinv(shape, tail) / rate for tail in (0.025, 0.975))
-    table["verdict"] = np.select([table["ratio"] > high, table["ratio"] < low], ["worse", "better"], "usual")
+    # Half a crash is given away, as the limits are continuous and a small district's count is not.
+    table["verdict"] = np.select(
+        [(observed - 0.5) / expected > high, (observed + 0.5) / expected < low], ["worse", "better"], "usual"
+    )
     table.index = table.index.astype(str)
     return replace(found, table=table.sort_values("shrunk", ascending=False))
 

@@ -1,12 +1,13 @@
 """Which recorded factors go with severe outcomes. No trained model is needed."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from core.analysis import intervals
-from core.analysis.association import strongest_fields
+from core.analysis.association import goes_with, strongest_fields, varied_fields
 from core.analysis.groups import made_from, two_groups
 from core.analysis.measures import require_levels
 from core.analysis.regression import candidates, controls, regress
@@ -58,7 +59,10 @@ def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[
     events, side = outcome_of(dataset, outcome), two_groups(dataset, split, pair).values
     groups = {name: np.flatnonzero(side.codes == at) for at, name in enumerate(side.categories)}
     chosen = controls(dataset, events, without=made_from(dataset, split), groups=side.codes)
-    fields = {field: dataset.coded(field) for field in chosen}
+    # What an investigation found is adjusted for the rest, but is no control for them.
+    later = [f for f in varied_fields(dataset) if f not in (*candidates(dataset), *made_from(dataset, split))]
+    later = [field for field in later if goes_with(dataset, field, events, picked=True)]
+    fields = {field: dataset.coded(field) for field in (*chosen, *later)}
     references = {}
     for field, values in fields.items():
         # The reference must be common on both sides, or one side's ratios would rest on a handful of records.
@@ -68,7 +72,10 @@ def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[
     tables = {}
     for name, rows in groups.items():
         own = {field: values.take(rows) for field, values in fields.items()}
-        tables[name] = regress(dataset.where(rows), events[rows], own, references=references).terms
+        fit = partial(regress, dataset.where(rows), events[rows], references=references)
+        extra = [fit({f: own[f] for f in (*chosen, each)}).terms for each in later]
+        extra = [terms[terms.index.get_level_values("field").isin(later)] for terms in extra]
+        tables[name] = pd.concat([fit({field: own[field] for field in chosen}).terms, *extra])
     table = pd.concat(tables, names=["side"]).reset_index()
     if table.empty:
         name = dataset.scale.outcomes()[outcome].label
@@ -78,7 +85,7 @@ def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[
 
     table = table.assign(**_as_ratios("ratio", table["effect"], table["error"]))
     # The fields were picked for standing out, so every value that might have been counts as a test.
-    tests = len(groups) * sum(len(dataset.coded(each).categories) - 1 for each in candidates(dataset))
+    tests = len(groups) * sum(len(dataset.coded(each).categories) - 1 for each in varied_fields(dataset))
     return table.assign(clear=table["p"] * max(tests, 1) < intervals.ALPHA)
 
 

@@ -11,9 +11,11 @@ lazy from scipy.sparse.csgraph import connected_components
 
 from core.analysis.intervals import discoveries
 from core.analysis.measures import Tally, tally
+from core.analysis.naming import place_names
 from core.analysis.zones import Zones, hexagon_size, hexagon_zones
 from core.errors import UnsupportedError
 from core.records.dataset import Dataset
+from core.records.ids import LAT, LON
 
 _FAR = 3  # The standard score by which one hexagon is hot without its neighbours.
 _FEWEST = 5  # Crashes in a hexagon that is called hot.
@@ -42,6 +44,14 @@ class HotSpots:
     def ranks(self) -> pd.Series:
         """For each zone, that of the hot spot that it is part of."""
         return self.cells["spot"].map(self.spots.set_index("spot")["rank"])
+
+    def names(self, dataset: Dataset) -> list[str]:
+        """Of the hot spots of these records, in order."""
+        rank = np.append(self.ranks[self.zones.ids].fillna(0).to_numpy(int) - 1, -1)[self.zones.index]
+        reach = float(np.sqrt(self.zones.table["area_km2"].iloc[0]))
+        return place_names(
+            dataset, rank, self.spots[LON].to_numpy(), self.spots[LAT].to_numpy(), max(reach, 0.5)
+        )
 
     @property
     def spot_zones(self) -> Zones:

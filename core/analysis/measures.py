@@ -8,8 +8,8 @@ import numpy as np
 from core.errors import UnsupportedError, require_choice
 from core.language import Message, phrase, say
 from core.records.dataset import Dataset, Scale
-from core.records.ids import ADJUSTED, CASUALTIES, CRASH_KEY, KILLED, ROAD_USER, SERIOUSLY_HURT, SEVERITY
-from core.records.profiles import HARMS, Harm
+from core.records.dataset.people import chosen, counted_user, grades
+from core.records.ids import ADJUSTED, CASUALTIES, CRASH_KEY, KILLED, SERIOUSLY_HURT
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,10 @@ class Measure:
     """The least severe level of crash that counts."""
     columns: tuple[str, ...] = ()
     """Those that add up to each crash's people. Several to a crash make the count vary more than Poisson."""
-    harms: tuple[Harm, ...] = ()
+    grade: int = 0
+    """The least of the people's `grades` that counts."""
     of_users: str = ""
-    """The label where only the selected `{users}` count, by their own `harms`."""
+    """The label where only the selected `{users}` count."""
     per_100: str | None = None
     """For a ratio, the measure that is divided by a hundred crashes."""
     graded: bool = False
@@ -42,9 +43,9 @@ MEASURES = {
     "crashes": Measure(phrase("Crashes"), of_gravest=phrase("{gravest} crashes")),
     "severe": Measure(phrase("Severe crashes"), lambda scale: scale.severe_from, graded=True),
     "fatal": Measure(phrase("{level} crashes"), lambda scale: len(scale.levels) - 1),
-    "casualties": Measure(phrase("Casualties"), None, (CASUALTIES,), tuple(HARMS)[1:], phrase("{users} hurt")),
-    "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), ("serious", "fatal"), _KSI[1], graded=True),
-    "killed": Measure(phrase("People killed"), None, (KILLED,), ("fatal",), phrase("{users} killed")),
+    "casualties": Measure(phrase("Casualties"), None, (CASUALTIES,), 1, phrase("{users} hurt")),
+    "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), 2, _KSI[1], graded=True),
+    "killed": Measure(phrase("People killed"), None, (KILLED,), 3, phrase("{users} killed")),
     "severe-share": Measure(
         phrase("Severe share (%)"),
         per_100="severe",
@@ -139,7 +140,7 @@ def adjusted(dataset: Dataset, count: str) -> Tally | None:
     if count == "severe" and ADJUSTED in dataset and scale.severe_from == len(scale.levels) - 2:
         amounts = dataset[ADJUSTED].to_numpy()
     elif count == "ksi" and people is not None and ADJUSTED in people:
-        own = people[people[ROAD_USER] == user] if (user := _counted_user(dataset)) else people
+        own = people if (wanted := chosen(dataset, counted_user(dataset))) is None else people[wanted]
         amounts = dataset.of_whole(np.bincount(own[CRASH_KEY], own[ADJUSTED], len(dataset.table)))
     else:
         return None
@@ -153,7 +154,7 @@ def deaths(dataset: Dataset) -> str:
 
 def label_of(dataset: Dataset, measure: Measure) -> str:
     """What a measure is called on these records."""
-    worst, user = dataset.scale.names[-1], _counted_user(dataset)
+    worst, user = dataset.scale.names[-1], counted_user(dataset)
     if dataset.gravest_only and measure.of_gravest:
         return say(Message(measure.of_gravest, {"gravest": dataset.gravest_only.capitalize(), "level": worst}))
     if user and measure.of_users:
@@ -161,24 +162,14 @@ def label_of(dataset: Dataset, measure: Measure) -> str:
     return say(Message(measure.label, {"level": t"Level {worst}" if worst.isdigit() else worst}))
 
 
-def _counted_user(dataset: Dataset) -> str | None:
-    """The selected road user, if the records say which people were such."""
-    people, from_counts = dataset.people, any(each.count for each in dataset.about.profile.levels)
-    return (
-        dataset.selection.road_user if people is not None and ROAD_USER in people and not from_counts else None
-    )
-
-
 def _people(dataset: Dataset, count: str) -> np.ndarray:
-    measure, people, profile = MEASURES[count], dataset.people, dataset.about.profile
-    if people is None or not (user := _counted_user(dataset)):
+    measure, people, user = MEASURES[count], dataset.people, counted_user(dataset)
+    if people is None or (wanted := chosen(dataset, user)) is None:
         return np.sum([dataset[column].to_numpy() for column in measure.columns], axis=0)
 
     def hurt() -> np.ndarray:
         # "Cyclists killed" counts cyclists, not everyone in a crash that had one.
-        scale = profile.injury_levels or profile.levels
-        levels = [each.id for each in scale if (each.harm or "injured") in measure.harms]
-        rows = (people[ROAD_USER] == user) & people[SEVERITY].isin(levels)
-        return np.bincount(people[CRASH_KEY][rows], minlength=len(dataset.table))
+        rows = wanted & (grades(dataset) >= measure.grade)
+        return dataset.of_whole(np.bincount(people[CRASH_KEY][rows], minlength=len(dataset.table)))
 
-    return dataset.of_whole(dataset.whole.remember(("hurt", user, count), hurt))
+    return dataset.remember(("hurt", count), hurt)

@@ -10,7 +10,7 @@ from core.analysis.gaps import blank_months, district_months, recorded_months, r
 from core.errors import InputError, UnsupportedError
 from core.language import say
 from core.records.dataset import Dataset, Selection
-from core.records.ids import DATE, DISTRICT, MONTH, MONTHS, YEAR, involving
+from core.records.ids import DATE, DISTRICT, LON, MONTH, MONTHS, ROAD, YEAR, involving
 
 SLIGHT = 0.02
 """Districts with under this share of the crashes may be missing from a month that still counts as complete."""
@@ -64,19 +64,23 @@ def coverage(dataset: Dataset) -> pd.DataFrame:
 
     `lacking` is the usual share of the selected districts that are missing from it.
     """
-    return dataset.remember("coverage", lambda: _coverage(dataset.whole, dataset.selection))
+    return dataset.remember(
+        "coverage", lambda: _coverage(dataset.whole, dataset.selection, dataset.chosen_districts)
+    )
 
 
-def _coverage(whole: Dataset, chosen: Selection) -> pd.DataFrame:
+def _coverage(whole: Dataset, chosen: Selection, districts: tuple[str, ...] | None) -> pd.DataFrame:
     months, lacking = recorded_months(whole), 0.0
     start = months["start"].clip(lower=pd.Timestamp(chosen.start)) if chosen.start else months["start"]
     end = months["end"].clip(upper=pd.Timestamp(chosen.end)) if chosen.end else months["end"]
     known = _selected(months.index, chosen)
     for field in {*chosen.values, *([involving(chosen.road_user)] if chosen.road_user else [])} - {MONTH, YEAR}:
         known &= ~blank_months(whole, field) if field in whole else True
+    if chosen.place:
+        known &= ~blank_months(whole, ROAD if chosen.place.road else LON)
     if DISTRICT in whole:
         counts = district_months(whole)
-        counts = counts.loc[:, counts.columns.isin(chosen.values.get(DISTRICT, counts.columns))]
+        counts = counts.loc[:, counts.columns.isin(districts or counts.columns)]
         lacking = counts.isna() @ counts.mean() / counts.mean().sum()
         known &= counts.notna().any(axis=1).to_numpy()
     days = ((end - start).dt.days + 1).clip(lower=0).fillna(0).where(known, 0)
@@ -102,7 +106,7 @@ def missing_districts(dataset: Dataset, months: pd.PeriodIndex) -> list[str]:
         return []
     counts = district_months(dataset.whole)
     sizes = counts.mean()[counts.loc[counts.index.isin(months)].isna().any()].sort_values(ascending=False)
-    return [each for each in sizes.index if each in dataset.selection.values.get(DISTRICT, sizes.index)]
+    return [each for each in sizes.index if each in (dataset.chosen_districts or sizes.index)]
 
 
 def comparable(dataset: Dataset) -> tuple[Span, Span]:

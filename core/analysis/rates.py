@@ -37,6 +37,8 @@ class Rates:
 
 def denominators_of(dataset: Dataset) -> dict[str, Template]:
     """What a count can be divided by, with labels."""
+    if dataset.selection.place:
+        return {"count": PER["count"]}
     found = {name: label for name, label in PER.items() if name != "km2-year" or DATE in dataset}
     return found | {
         name: EXPOSURES[name].label for name in ([] if dataset.exposure is None else dataset.exposure)
@@ -90,6 +92,10 @@ def class_edges(values: np.ndarray, method: str = "quantile", classes: int = 6) 
 def _exposure(dataset: Dataset, zones: Zones, per: str) -> tuple[Text, Any]:
     if per == "count":
         return "", 1
+    if dataset.selection.place:
+        raise UnsupportedError(
+            t"The selected place is only part of its district, so it has a count but no such rate."
+        )
     if per in PER:
         return PER[per], zones.table["area_km2"].to_numpy() * (
             years_covered(dataset, zones.ids) if per == "km2-year" else 1

@@ -93,7 +93,7 @@ def controls(
 def candidates(dataset: Dataset) -> list[str]:
     """The fields that may be terms. Those found by an investigation depend on how severe the crash was."""
     found = [each for each in varied_fields(dataset) if dataset.fields[each].group != "after"]
-    if not found:
+    if not varied_fields(dataset):
         raise UnsupportedError(t"No field varies within the selection. Widen it, or import more columns.")
     return found
 

@@ -27,9 +27,9 @@ def compare(
     clump = np.maximum(squares.sum(axis=0) / np.maximum(counts.sum(axis=0), 1), 1)
     rows = np.arange(len(counts))[:, None]
     group = np.isin(rows, after) + 2 * np.isin(rows, before)
-    if len(before) == len(after) and (after.start - before.start) % 12 == 0:
+    if set(np.mod(before, 12)) == set(np.mod(after, 12)) and len(before) % 12 == len(after) % 12:
         # Each month against the same month a year before, which takes the season out. Leap days are ignored.
-        lengths, earlier = (np.ones(1), np.ones(1)), np.roll(counts, 12, axis=0)
+        lengths, earlier = (np.array([len(before)]), np.array([len(after)])), np.roll(counts, 12, axis=0)
         paired = (
             (days > 0)
             & np.roll(days > 0, 12, axis=0)
@@ -40,7 +40,8 @@ def compare(
         # An upheaval in the later period must not pass for usual. The year before, season and all, bounds that.
         year = (rows < max(before.stop, 12)) & (rows >= before.stop - 12) & (group != 1)
         bound, enough = _wander(counts, days * year, group * 0, clump)
-        extra = np.where(enough >= 6, np.minimum(wander, 3 * bound), wander) * _of_mean(len(after))
+        wander = np.where(enough >= 6, np.minimum(wander, 3 * bound), wander)
+        extra = wander * (_of_mean(len(before)) + _of_mean(len(after))) / 2
     else:
         lengths, ends = (days[before].sum(axis=0), days[after].sum(axis=0)), (*before, *after)
         near = (group > 0) | ((rows > min(ends) - 12) & (rows < max(max(ends) + 1, 12)))

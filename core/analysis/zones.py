@@ -69,7 +69,7 @@ def district_zones(dataset: Dataset) -> Zones:
     zones = Zones(
         t"District", table, dataset[DISTRICT].array.codes, lambda ids: known.geometry.reindex(ids).to_numpy()
     )
-    return zones.only(names.isin(dataset.selection.values.get(DISTRICT, names)))
+    return zones.only(names.isin(dataset.chosen_districts or names))
 
 
 def any_districts(dataset: Dataset) -> Zones | None:

@@ -12,10 +12,15 @@ import pandas as pd
 from pydantic_core import to_json
 
 from core.errors import InputError, require_choice
+from core.geography.layers import COMPANION_SUFFIXES
 from core.language import figure, say
 from core.records.dataset import Dataset, Selection
+from core.records.dataset.place import Place
+from core.records.ids import AGE, SEVERITY, SEX
+from core.records.shapes import read_place
 from core.text import name_key
 from core.workspace.storage import saving, write_atomically
+from core.workspace.workspace import Workspace
 
 Options = argparse.Namespace
 type Result = tuple[dict[str, Any], str]
@@ -76,15 +81,55 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--from", dest="start", type=date.fromisoformat, metavar="YYYY-MM-DD")
     group.add_argument("--to", dest="end", type=date.fromisoformat, metavar="YYYY-MM-DD")
     group.add_argument(
-        "--where", type=pair, action="append", default=[], metavar="FIELD=VALUE", help="may be repeated"
+        "--where",
+        type=pair,
+        action="append",
+        default=[],
+        metavar="FIELD=VALUE",
+        help="may be repeated; a number takes a range, as in age=0..15",
     )
     group.add_argument("--road-user", help="pedestrian, cyclist or motorcyclist")
+    add_place(parser).add_argument("--place", metavar="NAME", help="a saved place")
+
+
+def add_place(parser: argparse.ArgumentParser) -> Any:
+    """The options that give a place, of which one may be used."""
+    group = parser.add_argument_group("place")
+    one = group.add_mutually_exclusive_group()
+    one.add_argument("--near", type=separated(float), metavar="LON,LAT,METRES")
+    one.add_argument("--within", metavar="FILE", help="a layer, or a table of points")
+    one.add_argument("--road", metavar="NAME")
+    group.add_argument("--around", type=float, default=0, metavar="METRES", help="with --within")
+    group.add_argument("--km", type=separated(float), metavar="FROM,TO", help="with --road")
+    return one
+
+
+def place(options: Options, name: str = "", crs: int | None = None) -> Place | None:
+    """What those options ask for."""
+    if len(options.near or "...") != 3 or len(options.km or "..") != 2:
+        raise InputError(t"Give --near as LON,LAT,METRES and --km as FROM,TO.")
+    if (options.km and not options.road) or (options.around and not options.within):
+        raise InputError(t"--km goes with --road, and --around with --within.")
+    if options.near:
+        lon, lat, metres = options.near
+        return Place.near(lon, lat, metres, name)
+    if options.within:
+        path = Path(options.within)
+        companions = [
+            each
+            for each in map(path.with_suffix, COMPANION_SUFFIXES)
+            if path.suffix == ".shp" and each.exists()
+        ]
+        return read_place([path, *companions], options.around, name, crs)
+    return Place.along(options.road, options.km, name) if options.road else None
 
 
 def field_named(dataset: Dataset, name: str) -> str:
     """A field's id, from that, its label or its source column, in any case."""
     fields, glossary = (*dataset.about.fields, *dataset.about.person_fields), dataset.glossary
     ids = {name_key(each): f.id for f in fields for each in (f.name(glossary), glossary.label(f.id), f.id)}
+    common = {each: glossary.field_named(each) for each in (AGE, SEX)}
+    ids = {SEVERITY: SEVERITY} | {name: each for name, each in common.items() if each in ids.values()} | ids
     if name_key(name) not in ids:
         require_choice(t"field", name, dict.fromkeys(map(glossary.label, ids.values())))
     return ids[name_key(name)]
@@ -95,11 +140,19 @@ def selection(options: Options, dataset: Dataset) -> Selection:
     values: dict[str, tuple[str, ...]] = {}
     for name, typed in options.where:
         field = field_named(dataset, name)
-        (value,), labels = dataset.values_named(field, [typed]), dataset.labels(field)
-        if not dataset.fields[field].number:
+        holder = dataset.holder(field)
+        (value,), labels = holder.values_named(field, [typed]), holder.labels(field)
+        if holder[field].dtype == "category":
             require_choice(t"“{dataset.label(field)}” value", value, labels, labels.values())
         values[field] = (*values.get(field, ()), value)
-    return Selection(start=options.start, end=options.end, values=values, road_user=options.road_user)
+    where = (
+        Workspace().places.load(options.place)
+        if options.place
+        else place(options, crs=dataset.about.profile.crs)
+    )
+    return Selection(
+        start=options.start, end=options.end, values=values, road_user=options.road_user, place=where
+    )
 
 
 def output_path(text: str, kinds: Iterable[str], inputs: Iterable[str] = ()) -> tuple[Path, str]:

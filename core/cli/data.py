@@ -9,19 +9,22 @@ from core.analysis.exposure import exposure_warnings, read_exposure
 from core.cli.common import (
     Options,
     Result,
+    add_place,
     add_selection,
     add_spellings,
     as_text,
     command,
+    field_named,
     given,
     pair,
+    place,
     selection,
     separated,
 )
 from core.errors import InputError, require_choice
 from core.geography.districts import read_boundaries
 from core.language import Text, figure, listing, say
-from core.records.adding import addition, with_boundaries
+from core.records.adding import addition, with_boundaries, with_merged
 from core.records.dataset import Dataset, summary
 from core.records.guess.levels import parse_levels
 from core.records.ids import DATE
@@ -67,6 +70,10 @@ def add_commands(commands: Any) -> None:
     add_spellings(parser)
 
     command(commands, "boundaries", set_boundaries, "DATASET", "FILE...")
+    command(commands, "merge", merge, "DATASET", "FIELD", "VALUE...").add_argument(
+        "--as", dest="name", required=True
+    )
+    add_place(command(commands, "place", save_place, "NAME"))
     command(commands, "undo", undo, "DATASET")
     command(commands, "rename", rename, "KIND", "NAME", "NEW")
     add_selection(command(commands, "describe", describe, "DATASET"))
@@ -126,8 +133,26 @@ def set_boundaries(options: Options) -> Result:
     return _described(Workspace().change(options.dataset, lambda dataset: with_boundaries(dataset, boundaries)))
 
 
+def merge(options: Options) -> Result:
+    """Give some values of a field one name, now and in files added later."""
+
+    def merged(dataset: Dataset) -> Dataset:
+        return with_merged(dataset, field_named(dataset, options.field), options.value, options.name)
+
+    Workspace().change(options.dataset, merged)
+    return {"name": options.name}, say(t"{options.value:value} now under “{options.name}”.")
+
+
+def save_place(options: Options) -> Result:
+    """Save a place by name, for --place and the dashboard."""
+    if not (found := place(options, options.name)):
+        raise InputError(t"Give the place with --near, --within or --road.")
+    Workspace().places.save(options.name, found)
+    return {"name": options.name}, say(t"Saved: {found.describe()}.")
+
+
 def undo(options: Options) -> Result:
-    """Take back a dataset's last addition, replacement or change of boundaries."""
+    """Take back a dataset's last addition, replacement, merge or change of boundaries."""
     return _described(Workspace().undo(options.dataset))
 
 
@@ -161,13 +186,14 @@ def list_all(options: Options) -> Result:
         "models": workspace.models.names(),
         "comparisons": [job.name for job in workspace.jobs["comparison"].all()],
         "reports": workspace.reports.names(),
+        "places": workspace.places.names(),
     }
     lines = [f"{kind.capitalize()}: {listing(names, most=1000)}" for kind, names in found.items()]
     return {"workspace": str(workspace.root), **found}, "\n".join([f"Workspace: {workspace.root}", *lines])
 
 
 def delete(options: Options) -> Result:
-    """Delete a dataset, model, comparison or report."""
+    """Delete a dataset, model, comparison, report or place."""
     require_choice(t"kind of thing", options.kind, KINDS)
     workspace = Workspace()
     dependents = naming.dependents(workspace, options.kind, options.name)

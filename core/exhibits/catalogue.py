@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
 from core.exhibits.files import checks, receipt
-from core.exhibits.happened import overview, trends
-from core.exhibits.where import districts, hotspots, one_district
+from core.exhibits.happened import casualties, overview, target, trends
+from core.exhibits.where import crashes, districts, hotspots, one_district
 from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
 from core.language import say
 from core.records.dataset import Selection
@@ -25,6 +25,11 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "timing": overview.timing,
     "week": overview.week,
     "crosstab": overview.crosstab,
+    "target": target.target,
+    "casualties": casualties.casualties,
+    "age-and-sex": casualties.age_and_sex,
+    "age-group": casualties.age_group,
+    "collisions": casualties.collisions,
     "receipt": receipt.receipt,
     "fields": receipt.fields,
     "excluded": receipt.excluded,
@@ -40,6 +45,8 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "hexagon-map": hotspots.hexagon_map,
     "hot-spots": hotspots.hot_spot_list,
     "heat-map": hotspots.heat_map,
+    "crash-map": crashes.crash_map,
+    "crash-list": crashes.crash_table,
     "severe-share": factors.severe_share,
     "odds-ratios": odds.odds_ratios,
     "contrasts": odds.contrasts,

@@ -20,6 +20,7 @@ from core.language.formats import decimals
 from core.modelling.comparison import Comparison
 from core.modelling.model import Model
 from core.records.dataset import Dataset, Scale
+from core.records.dataset.people import counted_user
 from core.records.ids import CONTEXT, SEVERE
 
 INTERVAL = {"low": t"95% low", "high": t"95% high"}
@@ -115,8 +116,14 @@ def caption(dataset: Dataset, n: Text | None = None, *more: Text | None, scale: 
     proxy = t"Urban is a proxy: a speed limit up to {limit}" if limit else None
     selection = dataset.selection.describe(dataset.glossary)
     only = t"The records hold only {dataset.gravest_only} crashes" if dataset.gravest_only else None
+    whom: Text | None = (
+        t"Counts of people are of those who fit the selection; crashes are those in which one was hurt"
+    )
+    whom = whom if dataset.people_filters else None
+    if counted_user(dataset) and not whom:
+        whom = t"Counts of people are of {dataset.selection.road_user:many} alone"
     scale = None if only else scale or dataset.scale
-    return caption_of(dataset.source, selection, n or dataset.size, scale, only, proxy, *more)
+    return caption_of(dataset.source, selection, n or dataset.size, scale, only, proxy, whom, *more)
 
 
 def caption_of(source: str, selection: str, n: Text, scale: Scale | None, *more: Text | None) -> str:

@@ -170,7 +170,7 @@ def score(
         ranked=ranked[0].round().astype(int).tolist(),
         calibration=tuple(by_bin.itertuples(index=False, name=None)),
         within_districts=auc_within(severe, risk, records[DISTRICT].array.codes)
-        if records and DISTRICT in records
+        if records is not None and DISTRICT in records
         else None,
     )
 

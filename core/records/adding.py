@@ -1,5 +1,6 @@
-"""Changing a dataset: more files in its format, or other boundaries. Neither stores anything."""
+"""Changing a dataset: more files in its format, other boundaries, or merged values. Nothing here stores it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import geopandas as gpd
@@ -10,6 +11,7 @@ from core.errors import InputError, require_choice
 from core.geography.placing import place
 from core.notes import note, noting
 from core.records.build.appending import appended
+from core.records.build.codes import merged
 from core.records.build.finishing import finish
 from core.records.build.places import districts_of
 from core.records.build.severity import unlisted
@@ -167,3 +169,31 @@ def _require_tables(dataset: Dataset, profile: Profile, tables: list[Table]) -> 
         raise InputError(
             t"To be added to “{dataset.name}”, the files need its {kind} table, with {headers:and}."
         )
+
+
+def mergeable(dataset: Dataset) -> list[str]:
+    """The fields whose values she may merge or rename: the file's own categories."""
+    own = {rule.id for rule in dataset.about.profile.fields if not rule.number}
+    return [each.id for each in (*dataset.about.fields, *dataset.about.person_fields) if each.id in own]
+
+
+def with_merged(dataset: Dataset, field: str, values: Sequence[str], name: str) -> Dataset:
+    """The dataset with some values of a field under one name, which files added later will get too."""
+    require_choice(
+        t"field to merge values of", field, mergeable(dataset), map(dataset.label, mergeable(dataset))
+    )
+    if not (name := " ".join(name.split())) or not values:
+        raise InputError(t"Choose the values, and give them a name.")
+    holder, profile = dataset.holder(field), dataset.about.profile
+    labels, (new,) = holder.labels(field), holder.values_named(field, [name])
+    old = holder.values_named(field, values)
+    for value in old:
+        require_choice(t"“{dataset.label(field)}” value", value, labels, labels.values())
+    new = name if old == (new,) else new
+    earlier = {each: new if then in old else then for each, then in profile.merges.get(field, {}).items()}
+    names, frames = earlier | dict.fromkeys(old, new), {}
+    for part, frame in (("table", dataset.table), ("people", dataset.people)):
+        if frame is not None and field in frame:
+            frames[part] = frame.assign(**{field: merged(frame[field].array, names)})
+    about = dataset.about.but(profile=profile.but(merges=profile.merges | {field: names}))
+    return finish(replace(dataset, about=about, **frames))

@@ -16,7 +16,23 @@ CRASH_KEY, REFERENCE, IS_DRIVER = "crash", "reference", "driver"
 KILLED, SERIOUSLY_HURT, CASUALTIES = "killed", "seriously hurt", "casualties"
 HARM_COUNTS = (KILLED, SERIOUSLY_HURT, CASUALTIES)
 ADJUSTED = "adjusted severe"
-ROLE_COLUMNS = (SEVERITY, ADJUSTED, DATE, LON, LAT, CRASH_KEY, REFERENCE, IS_DRIVER, *HARM_COUNTS)
+ROAD, KM = "road name", "road km"
+PARTIES = "parties involved"
+"""How many of each of the `MODES` a crash had, as one digit each, the first mode's last."""
+ROLE_COLUMNS = (
+    SEVERITY,
+    ADJUSTED,
+    ROAD,
+    KM,
+    PARTIES,
+    DATE,
+    LON,
+    LAT,
+    CRASH_KEY,
+    REFERENCE,
+    IS_DRIVER,
+    *HARM_COUNTS,
+)
 
 TIME = "time"
 CONTEXT, DISTRICT, ROAD_USER = "urban-or-rural", "district", "road-user"
@@ -25,6 +41,9 @@ HOLIDAY, DAYLIGHT_SAVING, DAY_OR_NIGHT = "public-holiday", "daylight-saving", "d
 COMMON_FIELDS = (CONTEXT, DISTRICT, ROAD_USER, HOUR, WEEKDAY, MONTH, YEAR, HOLIDAY, DAYLIGHT_SAVING)
 
 URBAN, RURAL, YES, NO, OTHER, SEVERE = "urban", "rural", "yes", "no", "other", "severe"
+AGE, SEX = "age", "sex"
+MODES = ["pedestrian", "cyclist", "motorcyclist", "car-occupant", "goods", "bus", OTHER]
+"""Ways of travelling, lightest first."""
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july"),

@@ -69,7 +69,9 @@ def _shelves(workspace: Workspace, kind: str) -> list[Shelf[Any]]:
     """A kind's own shelf, then those that hold something under the same name."""
     if kind == "dataset":
         return [workspace.datasets, workspace.exposures, workspace.earlier]
-    return [workspace.models, workspace.scenarios] if kind == "model" else [workspace.reports]
+    if kind == "model":
+        return [workspace.models, workspace.scenarios]
+    return [workspace.places if kind == "place" else workspace.reports]
 
 
 def _repointed(report: Report, kind: str, name: str, new: str) -> Report:

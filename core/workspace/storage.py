@@ -25,7 +25,7 @@ from core.workspace.migrations import upgraded
 from core.workspace.systems import patiently
 
 FORMAT = 4
-KINDS = [phrase("dataset"), phrase("model"), phrase("comparison"), phrase("report")]
+KINDS = [phrase("dataset"), phrase("model"), phrase("comparison"), phrase("report"), phrase("place")]
 """What an analyst can list and delete."""
 _LONGEST_NAME = 80
 

@@ -26,8 +26,9 @@ from core.modelling.model import Card, Model
 from core.modelling.problem import pose
 from core.modelling.training import training_crashes
 from core.records.dataset import Dataset
+from core.records.dataset.place import Place
 from core.records.importing import Draft
-from core.records.profiles import SavedMapping, best_match
+from core.records.profiles import Mapping, SavedMapping, best_match
 from core.records.read import Contents
 from core.records.samples import SAMPLES
 from core.reports.document import TITLE, Document, Item, Report, compose
@@ -74,6 +75,7 @@ class Workspace:
         )
         self.scenarios = self._spec_shelf(phrase("scenario"), Scenarios)
         """By the name of their model."""
+        self.places = self._spec_shelf(phrase("place"), Place)
         self.earlier = replace(self.datasets, folder=root / "earlier")
         """Each dataset as it was before its last change."""
         self.jobs: dict[Kind, Jobs] = {
@@ -133,7 +135,7 @@ class Workspace:
             self.datasets.copy(name, self.earlier)
             return new
 
-        return self.datasets.update(self.own_name(name), changed)
+        return self._keep_merges(self.datasets.update(self.own_name(name), changed))
 
     def undo(self, name: str) -> Dataset:
         """Go back to a dataset as it was before files were added, or it or its boundaries were replaced."""
@@ -142,7 +144,7 @@ class Workspace:
                 raise WorkspaceError(t"“{name}” has no change to undo.")
             self.earlier.copy(name, self.datasets)
             self.earlier.delete(name)
-        return self.dataset(name)
+        return self._keep_merges(self.dataset(name))
 
     def cards(self) -> dict[str, Card]:
         """Of every model that can be opened, newest first."""
@@ -224,6 +226,15 @@ class Workspace:
         return compose(
             report, self.dataset(report.dataset), lambda request: self.exhibit(report.dataset, request)
         )
+
+    def _keep_merges(self, dataset: Dataset) -> Dataset:
+        """Save its merged values with her other choices, for a later file that is imported by itself."""
+        profile, headers = dataset.about.profile, tuple(dataset.about.receipt.columns.values())
+        saved = SavedMapping(headers=headers, mapping=Mapping(), profile=profile.id)
+        saved = self.profiles.load(name) if (name := _mapping_name(saved)) in self.profiles else saved
+        if saved.mapping.merges != profile.merges:
+            self.profiles.save(name, saved.but(mapping=saved.mapping.but(merges=profile.merges)), replace=True)
+        return dataset
 
     def _sample(self, name: str) -> Dataset:
         """Built on first use and kept, as opening is ten times quicker."""

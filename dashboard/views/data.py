@@ -13,6 +13,7 @@ from dashboard.widgets.cards import grid, show
 from dashboard.widgets.controls import delete_button, open_tab, rename_button
 from dashboard.widgets.export import download
 from dashboard.widgets.importing import finish, take_boundaries, take_files
+from dashboard.widgets.merging import merge_values
 from dashboard.widgets.text import button, explained, heading, plain, write
 from dashboard.widgets.uploads import once, uploaded
 
@@ -58,13 +59,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
         delete_button("dataset", name, lambda: session.choose_next("dataset", "sample"))
 if records is None:
     st.stop()
-tab = open_tab("data", receipt=t"Receipt", checks=t"Checks", fields=t"Fields")
+tab = open_tab("data", receipt=t"Receipt", checks=t"Checks", fields=t"Fields", values=t"Merge values")
 if tab == "receipt":
     show("receipt")
 elif tab == "checks":
     if show("coverage"):
         show("blank-fields")
         show("recording-steps")
+elif tab == "values":
+    merge_values(own)
 else:
     show("fields", draw=grid)
     show("excluded")

@@ -1,27 +1,35 @@
 """Which districts have most crashes per km², and where are the hot spots?"""
 
-from functools import partial
-
 import streamlit as st
 
 from core.analysis import periods
-from core.analysis.hotspots import hot_spots
+from core.analysis.listing import crash_list
 from core.analysis.measures import COUNTS, measures_of
 from core.analysis.rates import CLASSES, denominators_of
 from core.analysis.zones import district_zones
 from core.exhibits.draw.frames import framed, regions_of
+from core.exhibits.where.crashes import MOST_ROWS
 from core.geography import hexagons
 from core.language import say
 from core.records.ids import CONTEXT, LON
+from core.reports.tables import to_csv
 from dashboard.widgets import maps, session
 from dashboard.widgets.cards import grid, show
 from dashboard.widgets.controls import kept, open_tab, pick, pick_any, row
+from dashboard.widgets.export import download
+from dashboard.widgets.places import select_a_place
 from dashboard.widgets.text import heading
 
 records = session.records()
 heading(t"Map", t"Which districts have most crashes per km², and where are the hot spots?")
 tab = open_tab(
-    "map", districts=t"Districts", hot=t"Hot spots", expected=t"Worse than expected", change=t"Change"
+    "map",
+    districts=t"Districts",
+    hot=t"Hot spots",
+    expected=t"Worse than expected",
+    change=t"Change",
+    crashes=t"Crashes",
+    place=t"Select a place",
 )
 
 
@@ -65,11 +73,22 @@ elif tab == "hot":
             area(),
         )
         maps.tile_settings()
-    draw = partial(maps.streets, spots=lambda: hot_spots(framed(records, region), count, resolution).spots)
     if heat:
         show("heat-map", draw=maps.streets, count=count, region=region)
-    elif show("hexagon-map", draw=draw, count=count, resolution=resolution, region=region):
+    elif show("hexagon-map", draw=maps.streets, count=count, resolution=resolution, region=region):
         show("hot-spots", count=count, resolution=resolution, region=region)
+elif tab == "crashes":
+    if LON in records:
+        with row():
+            region = area()
+            maps.tile_settings()
+        show("crash-map", draw=maps.streets, region=region)
+    if show("crash-list", draw=grid) and len(records) > MOST_ROWS:
+        download(t"Download all {records.size}", "crashes.csv", lambda: to_csv(crash_list(records)))
+
+elif tab == "place":
+    select_a_place()
+
 elif tab == "expected":
     if found := show("funnel"):
         grid(found)

@@ -73,6 +73,7 @@ def row() -> Any:
 
 def open_tab(key: str, **labels: Text) -> str:
     """Tabs of which only the open one is worked out. Gives its name; its contents are drawn below them."""
+    session.take_choice(key)
     tabs = st.tabs(list(map(say, labels.values())), key=key, on_change="rerun", bind="query-params")
     return next((name for name, tab in zip(labels, tabs, strict=True) if tab.open), next(iter(labels)))
 

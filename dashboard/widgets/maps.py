@@ -3,21 +3,27 @@
 import html
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 import streamlit as st
 from streamlit_folium import st_folium
 
+from core.analysis.naming import searchable
 from core.exhibits.draw import webmap
 from core.exhibits.draw.mapview import MapView
 from core.exhibits.exhibit import Exhibit
-from core.language import figure, say
+from core.exhibits.where.crashes import dots_in
+from core.geography.coordinates import inside
+from core.language import say
+from core.records.ids import LAT, LON
 from dashboard.widgets import session
 from dashboard.widgets.controls import pick_any
 from dashboard.widgets.text import explained
 
-_HEIGHT, _MOST_SPOTS = 520, 50
+_HEIGHT = 520
+_LANDMARKS = 2500  # Crashes drawn faintly under a sketch. With no street map, they show where the roads are.
 
 
 def tile_settings() -> None:
@@ -39,7 +45,7 @@ def areas(on_click: Callable[[str], None] | None = None) -> Callable[[Exhibit], 
         for at, (layer, column) in enumerate(zip(view.layers, st.columns(len(view.layers)), strict=True)):
             key = f"map {at} {view.legend_title}"
 
-            def clicked(key: str = key, names: list[str] = layer.names) -> None:
+            def chosen(key: str = key, names: list[str] = layer.names) -> None:
                 shape = (st.session_state.get(key) or {}).get("last_active_drawing") or {}
                 if on_click and (row := shape.get("properties", {}).get("at")) in range(len(names)):
                     on_click(names[row])
@@ -48,36 +54,68 @@ def areas(on_click: Callable[[str], None] | None = None) -> Callable[[Exhibit], 
                 if layer.title:
                     st.markdown(f"**{layer.title}**")
                 wanted = ["last_active_drawing"] if on_click else []
-                _draw(view, at, key, returned_objects=wanted, on_change=clicked)
+                _draw(view, at, key, returned_objects=wanted, on_change=chosen)
 
     return draw
 
 
-def streets(exhibit: Exhibit, spots: Callable[[], pd.DataFrame] = pd.DataFrame) -> None:
-    """Draws a map that can be zoomed to the streets, or to one of the first hot spots."""
+def streets(exhibit: Exhibit) -> None:
+    """Draws a map that can be zoomed to the streets, or to any place by its name."""
     assert exhibit.map is not None
-    places = {row.rank: (row.lon, row.lat) for row in spots().head(_MOST_SPOTS).itertuples()}
-    rank = places and pick_any(
-        t"Zoom to hot spot", {each: figure(each) for each in places}, t"Its number", width=180
+    _with_single_crashes(searched(exhibit.map))
+
+
+def searched(view: MapView) -> MapView:
+    """The map, framed on the label, town, district or road that she has looked up."""
+    frames = {label: view.around(lon, lat).bounds for lon, lat, label in view.labels}
+    frames |= searchable(session.records().whole)
+    hint = t"Type a town, district or road"
+    name = pick_any(t"Go to", {each: each for each in frames}, hint, width=320)
+    return replace(view, bounds=frames[name]) if name else view
+
+
+def sketched(view: MapView, points: list[tuple[float, float]], outline: np.ndarray) -> None:
+    """Draws a map with her sketch on it. Its state, under `sketch`, has the point that she last clicked."""
+    whole = session.records().whole
+    around = whole.frame([LON, LAT]).to_numpy()[
+        inside(whole[LON].to_numpy(), whole[LAT].to_numpy(), view.bounds, 0.5)
+    ]
+    around = around[:: len(around) // _LANDMARKS + 1]
+    _draw(
+        view,
+        0,
+        "sketch",
+        returned_objects=["last_clicked"],
+        feature_group_to_add=webmap.sketch(points, outline, around),
     )
-    _with_single_crashes(exhibit.map.around(*places[rank]) if rank else exhibit.map)
 
 
 @st.fragment
 @explained()
 def _with_single_crashes(view: MapView) -> None:
-    """A map that shows each crash once it is zoomed to the streets."""
-    state, crashes = st.session_state.get("streets") or {}, None
-    note = t"Zoom in to the streets to see single crashes."
-    if (state.get("zoom") or 0) >= webmap.STREET_ZOOM:
-        corners = state["bounds"]["_southWest"], state["bounds"]["_northEast"]
-        crashes, count = webmap.single_crashes(
-            session.records(), (corners[0]["lng"], corners[0]["lat"], corners[1]["lng"], corners[1]["lat"])
-        )
-        drawn = min(count, webmap.MOST_POINTS)
-        note = t"Each dot is a crash, larger if more severe: {drawn} of the {count} in view."
+    """A map that shows each crash once it is zoomed to the streets, or at once if it is a map of them."""
+    state, dots = st.session_state.get("streets") or {}, view.dots
+    note = (
+        t"Click a crash for its people and vehicles."
+        if dots
+        else t"Zoom in to the streets to see single crashes."
+    )
+    if state.get("zoom") and (dots or state["zoom"] >= webmap.STREET_ZOOM):
+        low, high = state["bounds"]["_southWest"], state["bounds"]["_northEast"]
+        if low["lng"] is not None:
+            dots, count = dots_in(session.records(), (low["lng"], low["lat"], high["lng"], high["lat"]))
+            note = (
+                t"{len(dots.tips)} of the {count:crash} in view are drawn, larger "
+                t"if more severe. Click one for its people."
+            )
     _legend(view)
-    _draw(view, 0, "streets", returned_objects=["zoom", "bounds"], feature_group_to_add=crashes)
+    _draw(
+        view,
+        0,
+        "streets",
+        returned_objects=["zoom", "bounds"],
+        feature_group_to_add=dots and webmap.dot_group(dots),
+    )
     st.caption(say(note))
 
 

@@ -118,7 +118,7 @@ def test_the_map_opens_on_the_mainland_with_overseas_one_choice_away(sample):
 
 def test_portugal_maps_by_district_name(agencies):
     exhibit = make("district-map", Sources(import_files([agencies / "pt-ansr/listagem_acidentes.csv"], "pt")))
-    assert exhibit.table.set_index("District").loc["Lisboa", "Crashes per km²"] == 1.612
+    assert exhibit.table.set_index("District").loc["Lisboa", "Serious or fatal crashes per km²"] == 1.612
 
 
 def test_west_yorkshire_maps_on_ons_districts(agencies):

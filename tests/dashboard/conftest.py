@@ -14,6 +14,14 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 
+GROUPS = {
+    "What happened": ["Overview", "Casualties"],
+    "Where": ["Map", "Sites", "Schemes"],
+    "Why severe": ["Factors", "Models", "Compare", "Explain", "What-if"],
+    "Files": ["Report", "Data"],
+}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -57,7 +65,9 @@ class Analyst:
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
 
     def go(self, title):
-        self.page.get_by_role("link", name=title, exact=True).click()
+        group = next(name for name, pages in GROUPS.items() if title in pages)
+        self.page.get_by_test_id("stTopNavSection").filter(has_text=group).click()
+        self.page.get_by_test_id("stTopNavDropdownLink").get_by_text(title, exact=True).click()
         self.settle()
 
     def tab(self, name):
@@ -109,7 +119,7 @@ class Analyst:
     def visit_every_tab(self):
         """The messages that the pages give in place of results."""
         messages = set()
-        for title in ("Overview", "Map", "Factors", "Models", "Explain", "What-if"):
+        for title in ("Overview", "Casualties", "Map", "Factors", "Models", "Explain", "What-if"):
             self.go(title)
             for tab in self.page.get_by_role("tab").all_inner_texts():
                 self.tab(tab)

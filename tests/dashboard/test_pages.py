@@ -154,3 +154,17 @@ def test_labels_from_a_file_stay_text_on_every_page(analyst, roadlens, hostile_f
     )
     # The visitor's own check fails the test if any of those images is ever requested.
     assert "Something" not in analyst.visit_every_tab()
+
+
+def test_a_school_is_selected_and_its_crashes_are_listed(analyst):
+    analyst.go("Map")
+    analyst.tab("Select a place")
+    analyst.page.get_by_label("Latitude, longitude").fill("48.8738, 2.295")
+    analyst.page.get_by_label("Name the place").fill("the school")
+    analyst.press("Save and select it")
+    analyst.sees("crashes within 200 m of the school")
+    analyst.shapes().last.dispatch_event("click")
+    expect(analyst.page.frame_locator("iframe").locator(".leaflet-popup")).to_contain_text("aged")
+    analyst.press("Export", analyst.card("crash-list"))
+    listed = pd.read_csv(io.BytesIO(analyst.download(analyst.page.get_by_role("button", name="CSV"))))
+    analyst.sees(f"{len(listed)} of 106,584 crashes")

@@ -32,7 +32,10 @@ def rich(ready):
 
 
 def test_every_exhibit_draws_and_is_marked_as_simulated(every, rich):
-    for name, exhibit in every(rich).items():
+    found = every(rich)
+    # The simulation has no people. `test_casualties` has the exhibits that need them.
+    assert all("lacks" in found.pop(name) for name in ("casualties", "age-and-sex", "age-group", "collisions"))
+    for name, exhibit in found.items():
         assert not isinstance(exhibit, str), (name, exhibit)
         check(exhibit)
         assert "SIMULATED" in standalone(exhibit)["layout"]["title"]["subtitle"]["text"]
@@ -71,7 +74,7 @@ def test_the_leakage_panel_says_when_it_uses_part_of_the_selection(small, monkey
 
 
 def test_a_bare_file_is_told_which_column_it_lacks(ready, every, export, tmp_path):
-    pd.read_csv(export)[["Severity", "Light", "Weather"]].to_csv(tmp_path / "bare.csv", index=False)
+    pd.read_csv(export)[["Severity", "Crash type", "Weather"]].to_csv(tmp_path / "bare.csv", index=False)
     found = every(ready(import_files([tmp_path / "bare.csv"], "bare")))
     for name, need in {
         "trend": "a date column",
@@ -80,7 +83,7 @@ def test_a_bare_file_is_told_which_column_it_lacks(ready, every, export, tmp_pat
         "contrasts": "an urban/rural column",
     }.items():
         assert need in found[name]
-    assert found["importance"].title == "“Light” weighs most overall"
+    assert found["importance"].title == "“Crash type” weighs most overall"
 
 
 def test_labels_stay_text_in_figures_and_tooltips(ready, every, hostile):

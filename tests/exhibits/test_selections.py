@@ -21,6 +21,7 @@ from core.reports.exports import export_exhibit
 # These describe the files or a stored model, and their captions say so.
 OF_THEIR_OWN = {"receipt", "fields", "excluded", "scores", "per-level", "confusion", "curve", "model-card"}
 OF_THEIR_OWN |= {"comparison", "comparison-table", "sweep", "training-time"}
+OF_THEIR_OWN |= {"coverage", "blank-fields", "recording-steps"}
 
 
 def where(**values):

@@ -93,7 +93,7 @@ def test_new_records_keep_their_order_and_need_no_severity(own):
     rows = [7, 3, 3, 100, 0]
     found = scored(model, frame.iloc[rows].drop(columns="Severity"))
     assert found.table["Id"].tolist() == frame["Id"][rows].astype(str).tolist()
-    assert list(found.table)[-5:] == ["p_Minor", "p_Serious", "p_Fatal", "predicted", "reasons"]
+    assert list(found.table)[-6:] == ["p_Minor", "p_Serious", "p_Fatal", "predicted", "flagged", "reasons"]
     assert np.allclose(found.table.filter(like="p_"), model.probabilities(model.frame(dataset))[rows])
     assert not found.warnings()
 

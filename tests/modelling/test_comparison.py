@@ -29,7 +29,7 @@ def test_an_arm_scores_as_it_would_alone(small):
 
 
 def test_a_strategy_that_cannot_run_gives_its_reason_and_the_rest_go_on(small):
-    keep = (small.level < 2) | (np.cumsum(small.level == 2) <= 4)
+    keep = (small.level == 0) | (np.cumsum(small.level == 2) <= 7) & (small.level == 2)
     few = replace(small, table=small.table[keep].reset_index(drop=True))
     rows = compare(few, Plan(learners=("tree",), strategies=("smote", "weights"))).rows()
     assert [(row["balance"], row["status"]) for row in rows] == [
@@ -49,7 +49,7 @@ def test_the_recommendation_counts_crashes_and_is_not_chosen_on_the_held_out_one
         f"{gained[1:].sum():,} more than XGBoost without balancing, at {gained[0].sum():,} more false alarms"
         in text
     )
-    assert "difference is real" in text
+    assert "difference is beyond chance" in text
     assert differs(plain, plain, "g_mean") == 0
     first, second = comparison.arms
     lucky = first.but(outcome=plain.but(check_g_mean=0.99))

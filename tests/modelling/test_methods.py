@@ -125,7 +125,11 @@ def test_the_bootstrap_matches_the_binomial_and_redraws_whole_crashes():
     y = np.arange(2000) // 4 % 2
     picked = np.where(np.arange(2000) < 1600, y, 1 - y)
     widths = [
-        np.ptp(score(y, picked, np.eye(2)[picked], 1, np.arange(2000) // size).interval("accuracy"))
+        np.ptp(
+            score(y, picked, np.eye(2)[picked], 1, pd.DataFrame({"crash": np.arange(2000) // size})).interval(
+                "accuracy"
+            )
+        )
         for size in (1, 4)
     ]
     assert widths == pytest.approx([2 * 1.96 * np.sqrt(0.16 / n) for n in (2000, 500)], rel=0.2)

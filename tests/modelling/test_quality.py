@@ -55,7 +55,7 @@ def test_shuffled_severities_score_at_chance_under_every_strategy(shuffled):
     for _, outcome in comparison.finished:
         assert outcome.scores.metrics["auc_severe"] == pytest.approx(0.5, abs=0.025)
         assert outcome.scores.metrics["macro_recall"] == pytest.approx(1 / 3, abs=0.03)
-    assert comparison.recommendation().count("no better than guessing, so do not rely on it")
+    assert comparison.recommendation().endswith("cannot be told from chance, so none is recommended.")
 
 
 def test_resampling_before_the_split_claims_a_score_even_on_noise(shuffled):

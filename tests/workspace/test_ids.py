@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from core.base import DATA
+from core.exhibits.catalogue import make
+from core.exhibits.exhibit import Sources
 from core.files import Upload
 from core.records.adding import add_files
 from core.records.dataset import Selection
@@ -46,13 +48,15 @@ def test_a_migrated_dataset_equals_a_fresh_import_and_can_be_added_to(old, same_
         draft(read_files(same_files), Mapping(), saved=old.saved_mappings()).build(NAME),
     )
     assert old.saved_mappings()[0].profile == "baac" and "reserved-lane" not in fresh
+    # A fresh import has more fields, and these by corrected codes.
+    corrected = ["riskiest-manoeuvre", "manoeuvre", "weakest-safety-equipment", "safety-equipment", "road-user"]
     for part in ("table", "people", "districts"):
+        then = getattr(migrated, part).drop(columns=corrected, errors="ignore")
         pd.testing.assert_frame_equal(
-            getattr(migrated, part), getattr(fresh, part), check_index_type=False, check_dtype=False
+            then, getattr(fresh, part)[then.columns], check_index_type=False, check_dtype=False
         )
-    assert migrated.about.model_dump(exclude={"digest", "receipt"}) == fresh.about.model_dump(
-        exclude={"digest", "receipt"}
-    )
+    assert migrated.scale == fresh.scale and migrated.fields["light"] == fresh.fields["light"]
+    assert "Import its files again" in make("casualties", Sources(migrated)).note
     assert add_files(migrated, read_files(same_files)).table.equals(migrated.table)
 
 

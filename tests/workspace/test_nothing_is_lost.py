@@ -66,7 +66,7 @@ def test_a_kill_during_a_save_leaves_the_old_or_the_new(half, roadlens, export, 
         assert command_after(KILLS[moment], *words).returncode == -9
     found = roadlens("list")
     assert (found["datasets"][2:], found["models"]) == ((["new", "own"], ["m"]) if saved else (["own"], []))
-    assert roadlens("describe", "own")["crashes"] == (6000 if saved else 3000)
+    assert roadlens("describe", "own")["crashes"] == 3000, "an addition's first rename only keeps it for Undo"
     assert roadlens("add", "own", export)["crashes"] == 6000
     assert not list((Path(found["workspace"]) / "datasets").glob(".*.partial"))
 

@@ -120,7 +120,7 @@ def test_torch_never_shares_a_process_with_xgboost_even_in_a_script_with_no_main
         from core.modelling.training import train
         from core.records.samples import simulated_portugal
 
-        records = simulated_portugal(1500)
+        records = simulated_portugal(9000)
         for learner in ("xgboost", "mlp", "boosting"):
             explain(train(records, Recipe(learner=learner, target="severe")), records, rows=4)
         (child,) = [each for each in psutil.Process().children() if "descent" in each.cmdline()[-1]]

@@ -33,14 +33,16 @@ class Frame:
     def layer(self, title: str, colours: list[str], tips: Iterable[Text], outlined: pd.Series) -> Layer:
         """The members, given in their order."""
         shapes = self.shapes[self.members].to_numpy()
-        return Layer(title, shapes, list(self.members), colours, list(map(say, tips)), outlined.to_numpy())
+        return Layer(
+            title, shapes, list(self.members), colours, list(map(say, tips)), outlined.to_numpy(), named=True
+        )
 
 
 def regions_of(dataset: Dataset) -> dict[str, str]:
     """The label of each frame that holds selected districts: the main area first."""
     if dataset.districts is None or DISTRICT not in dataset:
         return {MAIN_REGION: say(t"Main area")}
-    found, chosen = {}, dataset.selection.values.get(DISTRICT)
+    found, chosen = {}, dataset.chosen_districts
     for region, names in dataset.districts.groupby("region")["name"]:
         if not chosen or names.isin(chosen).any():
             found[region] = say(t"Main area" if region == MAIN_REGION else t"{names:and 2}")
@@ -56,7 +58,7 @@ def framed(dataset: Dataset, region: str | None) -> Dataset:
 
 def frame(dataset: Dataset, region: str | None) -> Frame:
     """One of `regions_of`, by default the first."""
-    regions, chosen = regions_of(dataset), dataset.selection.values.get(DISTRICT)
+    regions, chosen = regions_of(dataset), dataset.chosen_districts
     region = region or next(iter(regions))
     require_choice(t"map area", region, regions)
 

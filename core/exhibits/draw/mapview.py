@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import shapely
 
 from core.geography.coordinates import Bounds
+from core.geography.towns import towns_in
 
 NO_DATA, BORDER = "#D9DEE3", "#7D8894"
+TOWNS_CREDIT = t"Towns: GeoNames"
+_FEW_DISTRICTS = 30  # With more, the large towns are the better landmarks.
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,23 @@ class Layer:
     tips: list[str]
     outlined: np.ndarray
     """Shapes with a second mark besides colour, which `MapView.outline` explains."""
+    named: bool = False
+    """Its names are written on the map."""
+
+
+NO_LAYER = Layer("", np.array([], object), [], [], [], np.array([], bool))
+
+
+@dataclass(frozen=True)
+class Dots:
+    """Single crashes, the most severe last."""
+
+    lon: np.ndarray
+    lat: np.ndarray
+    level: np.ndarray
+    colours: list[str]
+    """By level."""
+    tips: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,6 +64,32 @@ class MapView:
     dashed: bool = True
     heat: Heat | None = None
     labels: list[tuple[float, float, str]] = field(default_factory=list)
+    dots: Dots | None = None
+    streets: np.ndarray = field(default_factory=lambda: np.array([], object))
+
+    def place_names(self, most: int) -> list[tuple[float, float, str, bool]]:
+        """Towns and, marked True, districts, in the order in which they get room."""
+        towns = [
+            (lon, lat, name, False)
+            for name, lon, lat, _ in towns_in(self.bounds, most, 0.05).itertuples(index=False)
+        ]
+        layer = self.layers[0]
+        # Those of the districts come before their foreign neighbours.
+        known = shapely.STRtree(layer.shapes if layer.named else self.backdrop)
+        own = set(
+            known.query(shapely.points(np.reshape([each[:2] for each in towns], (-1, 2))), "intersects")[
+                0
+            ].tolist()
+        )
+        towns = [town for at, town in sorted(enumerate(towns), key=lambda pair: pair[0] not in own)]
+        points = (
+            shapely.get_coordinates(shapely.point_on_surface(layer.shapes)).round(4).tolist()
+            if layer.named
+            else []
+        )
+        districts = [(lon, lat, name, True) for (lon, lat), name in zip(points, layer.names, strict=False)]
+        first = 0 if len(districts) <= _FEW_DISTRICTS else _FEW_DISTRICTS
+        return [*towns[:first], *districts, *(each for each in towns[first:] if each[2] not in layer.names)]
 
     def around(self, lon: float, lat: float) -> MapView:
         """The same map, framed on the streets around a point."""

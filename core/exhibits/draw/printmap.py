@@ -5,10 +5,12 @@ import shapely
 
 from core.exhibits import charts
 from core.exhibits.draw.charts import Figure, Trace
-from core.exhibits.draw.mapview import BORDER, MapView
-from core.geography.coordinates import KM_PER_DEGREE
+from core.exhibits.draw.mapview import BORDER, TOWNS_CREDIT, MapView
+from core.geography.coordinates import KM_PER_DEGREE, inside
 from core.language import say
 from core.text import wrapped
+
+_MOST_NAMES = 20
 
 
 def print_map(view: MapView) -> Figure:
@@ -21,7 +23,8 @@ def print_map(view: MapView) -> Figure:
 
     def area(shapes: np.ndarray, shift: float, **style: object) -> Trace:
         parts = shapely.get_parts(shapely.orient_polygons(shapely.clip_by_rect(shapes, *frame)))
-        xy, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
+        lines = parts[shapely.get_dimensions(parts) == 1]
+        xy, ring = shapely.get_coordinates(np.append(shapely.get_rings(parts), lines), return_index=True)
         km = ((xy - (west, south)) * scale + (shift, 0)).round(3)
         xy = np.insert(km, np.flatnonzero(np.diff(ring)) + 1, np.nan, axis=0)
         base = {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "showlegend": False}
@@ -33,6 +36,7 @@ def print_map(view: MapView) -> Figure:
     for at, layer in enumerate(view.layers):
         coast = {"color": "#B9C1C9", "width": 0.5}
         traces.append(area(view.backdrop, at * step, fill="toself", fillcolor=land, line=coast))
+        traces.append(area(view.streets, at * step, line={"color": "#B9C1C9", "width": 0.7}))
         edge = {"color": BORDER, "width": 0.4 if len(layer.shapes) < 700 else 0}
         for colour in view.legend.values():
             if len(shapes := layer.shapes[np.array(layer.colours, object) == colour]):
@@ -49,6 +53,12 @@ def print_map(view: MapView) -> Figure:
             notes.append(_text(layer.title, at * step + width / 2, height + margin, **above))
     if view.heat:
         traces.append(_heat(view, scale))
+    if dots := view.dots:
+        marks: Trace = {"color": np.array(dots.colours)[dots.level], "size": 6 + 3 * dots.level}
+        marks["line"] = {"color": "#1F2933", "width": 0.5}
+        xy = (np.column_stack([dots.lon, dots.lat]) - (west, south)) * scale
+        traces.append(charts.points(*xy.T, **marks) | {"showlegend": False, "hoverinfo": "skip"})
+    notes += _names(view, scale, max(width * len(view.layers), height) / 480)
     for lon, lat, label in view.labels:
         arrow = {"showarrow": True, "ax": 14, "ay": -14, "arrowwidth": 1, "arrowhead": 0}
         pointer = arrow | {"bgcolor": "rgba(255,255,255,0.85)"}
@@ -58,12 +68,27 @@ def print_map(view: MapView) -> Figure:
     bar, below = _round_length(across / 5), -margin - 0.035 * max(height, across / 2)
     traces.append(charts.guide([0, bar], [below] * 2) | {"line": {"color": "#333", "width": 3}})
     notes.append(_text(say(t" {bar:g} km"), bar, below, xanchor="left"))
+    notes.append(_text(say(TOWNS_CREDIT), across, below, xanchor="right", font={"size": 9, "color": BORDER}))
     x = {"visible": False, "range": [-margin, across + margin], "constrain": "domain"}
     y = x | {"range": [1.4 * below, height * 1.06 + margin], "scaleanchor": "x"}
     beside = {"x": 1, "y": 0.5, "yanchor": "middle", "traceorder": "normal", "itemclick": False}
     legend = {"title": {"text": wrapped(view.legend_title, 22)}} | beside
     tall = int(np.clip(520 * height / across, 300, 600))
     return charts.chart(traces + _key(view), x, y, tall, annotations=notes, legend=legend, showlegend=True)
+
+
+def _names(view: MapView, scale: np.ndarray, pixel: float) -> list[dict[str, object]]:
+    """As many as fit, without touching each other or a label. `pixel` is about the km that one covers."""
+    found, corner = list[dict[str, object]](), np.array(view.bounds[:2])
+    taken = [(*((lon, lat) - corner) * scale, 3.4 * len(label) + 20) for lon, lat, label in view.labels]
+    for lon, lat, name, district in view.place_names(100):
+        (x, y), half = ((lon, lat) - corner) * scale, 3.2 * len(name) + 8
+        free = all(abs(x - a) > (half + h) * pixel or abs(y - b) > 22 * pixel for a, b, h in taken)
+        if free and len(found) < _MOST_NAMES and inside(np.array(lon), np.array(lat), view.bounds):
+            taken.append((x, y, half))
+            font = {"size": 10, "color": "#1F2933", "weight": 700 if district else 400, "shadow": "auto"}
+            found.append(_text(name, x, y, font=font))
+    return found
 
 
 def _outline(view: MapView) -> dict[str, object]:

@@ -73,7 +73,7 @@ def change_notes(found: Changes) -> list[Template]:
     notes = [
         t"The usual variation is judged from how the months themselves vary. Going beyond it shows no cause."
     ]
-    if not found.same_season:
+    if set(found.before.months.month) != set(found.after.months.month):
         notes.append(t"The periods are different times of year, so the season counts as usual variation.")
     if found.without:
         notes.append(t"Missing from the records for part of these periods: {found.without:and}.")

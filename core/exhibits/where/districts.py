@@ -12,7 +12,7 @@ from core.analysis.expected import against_expected
 from core.analysis.groups import two_groups
 from core.analysis.intervals import FEWEST_STABLE, apart
 from core.analysis.measures import MEASURES, deaths
-from core.analysis.periods import coverage, missing_districts, spans_of
+from core.analysis.periods import at_any_time, coverage, missing_districts, spans_of
 from core.analysis.rates import Rates, class_edges, rates
 from core.analysis.zones import any_districts, district_zones
 from core.errors import UnsupportedError
@@ -140,10 +140,10 @@ def change_map(
     region: str | None = None,
 ) -> Exhibit:
     """How a count changed in each district between two periods."""
-    zones = district_zones(dataset := framed(sources.dataset, region))
+    zones = district_zones(at_any_time(dataset := framed(sources.dataset, region)))
     found, area = district_changes(dataset, count, spans_of(before, after)), frame(dataset, region)
     table, first, second = found.table, found.before, found.after
-    own, label = table.loc[area.members], table["label"].iloc[0]
+    own, label = table.reindex(area.members), table["label"].iloc[0]
     if (table["verdict"] == "broken").any():
         raise UnsupportedError(
             t"{label} in {first} and {second} cannot be compared. {break_note(found.breaks[-1])}"

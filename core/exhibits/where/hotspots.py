@@ -11,7 +11,7 @@ from core.analysis.density import surface
 from core.analysis.hotspots import HotSpots, hot_spots
 from core.analysis.zones import hexagon_size
 from core.exhibits.draw.frames import extent, framed, shades
-from core.exhibits.draw.mapview import Heat, Layer, MapView
+from core.exhibits.draw.mapview import NO_LAYER, Heat, Layer, MapView
 from core.exhibits.draw.palette import RAMP
 from core.exhibits.exhibit import Exhibit, Sources, caption, headed
 from core.geography.coordinates import inside
@@ -40,16 +40,17 @@ def hexagon_map(
     # Counts in cells span orders of magnitude, and quantiles would spend most colours on ones and twos.
     edges = np.unique(np.ceil(np.geomspace(1, max(cells["count"].max(), 1) + 1, len(RAMP) + 1)).astype(int))
     colours, key = shades(drawn["count"].to_numpy() + 0.5, edges)
-    names = [" – ".join(map(figure, dict.fromkeys([low, high - 1]))) for low, high in pairwise(edges)]
+    classes = [" – ".join(map(figure, dict.fromkeys([low, high - 1]))) for low, high in pairwise(edges)]
     tips = list(starmap(cache(partial(_tip, label)), drawn[["count", "hot"]].itertuples(index=False)))
     layer = Layer(
         "", found.zones.outlines(drawn.index), list(drawn.index), colours, tips, drawn["hot"].to_numpy()
     )
+    names = found.names(dataset)
     labels = [
-        (row.lon, row.lat, figure(row.rank))
+        (row.lon, row.lat, f"{figure(row.rank)} {names[row.rank - 1]}")
         for row in spots[inside(spots[LON], spots[LAT], bounds)].itertuples()
     ]
-    legend = dict(zip(names, key.values(), strict=True))
+    legend = dict(zip(classes, key.values(), strict=True))
     view = MapView(
         [layer], say(t"{label} a hexagon"), legend, bounds, backdrop, say(t"Hot spot"), False, labels=labels
     )
@@ -73,9 +74,11 @@ def hot_spot_list(
     )
     columns = {"count": found.label, "cells": t"Hexagons", "z": t"Highest Gi* z"}
     columns |= {LAT: t"Latitude", LON: t"Longitude"}
-    rows = headed(spots, rank=t"Rank", **_place(found), **columns)
+    rows = headed(
+        spots.assign(name=found.names(dataset)), rank=t"Rank", name=t"Place", **_place(found), **columns
+    )
     note = t"Hot hexagons that touch form one hot spot."
-    title = t"Hot spots, ranked" if len(spots) else _headline(found)
+    title = t"The largest hot spot is {rows.iloc[0, 1]}" if len(spots) else _headline(found)
     return Exhibit(title, rows, _caption(dataset, found, resolution), None, note, zones=found.spot_zones)
 
 
@@ -87,8 +90,7 @@ def heat_map(sources: Sources, count: str = "crashes", region: str | None = None
     edges = peak * _HEAT
     legend = shades(edges, np.array([rounded(edge, 2) for edge in edges]))[1]
     classes = np.where(found.per_km2 < edges[0], np.nan, np.searchsorted(edges[1:-1], found.per_km2))
-    nothing = Layer("", np.array([], object), [], [], [], np.array([], bool))
-    view = MapView([nothing], heading, legend, bounds, backdrop, heat=Heat(classes, found.lon, found.lat))
+    view = MapView([NO_LAYER], heading, legend, bounds, backdrop, heat=Heat(classes, found.lon, found.lat))
     rows = pd.DataFrame({heading: list(legend), say(t"Area (km²)"): found.area_km2(classes, len(RAMP))})
     title = t"{found.label} reach {peak:.2g} per km² at their densest"
     note = t"Smoothed over about {found.smoothed_km:.2g} km. It shows density, and tests nothing."

@@ -11,7 +11,7 @@ from core.records.build.duplicates import day_numbers, held_already, set_apart
 from core.records.build.finishing import finish
 from core.records.dataset import Dataset, Field, Receipt
 from core.records.dataset.receipt import by_field
-from core.text import value_key
+from core.text import unspaced, value_key
 
 _PLACES = 5  # Of a degree, about a metre: what survives a spreadsheet.
 
@@ -107,8 +107,8 @@ def _concatenate(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     for column in {*old.select_dtypes("category"), *new.select_dtypes("category")}:
         known = list(old[column].cat.categories) if column in old else []
         if column in new:
-            spelt = {value_key(value): value for value in known}
-            names = [spelt.get(value_key(value), value) for value in new[column].cat.categories]
+            spelt = {unspaced(value_key(value)): value for value in known}
+            names = [spelt.get(unspaced(value_key(value)), value) for value in new[column].cat.categories]
             new[column] = new[column].cat.rename_categories(names)
             known = list(dict.fromkeys([*known, *names]))
         ordered = next((names for names in (ids.MONTHS, ids.WEEKDAYS) if set(known) <= set(names)), known)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from core.records.profiles import FieldRule
 from core.records.read import Table
-from core.text import value_key
+from core.text import unspaced, value_key
 
 
 def labelled(rule: FieldRule, table: Table) -> pd.Categorical:
@@ -30,3 +30,14 @@ def labelled(rule: FieldRule, table: Table) -> pd.Categorical:
     for header in filter(table.has, rule.also):
         found = np.minimum(found, table[header].each(position, np.int16))
     return pd.Categorical.from_codes(np.where(found == none, -1, found), list(rule.labels), validate=False)
+
+
+def merged(values: pd.Categorical, names: dict[str, str]) -> pd.Categorical:
+    """Values under the names that she has given them, in whatever spelling they come."""
+    given = {
+        unspaced(value_key(old)): new for old, new in [*((new, new) for new in names.values()), *names.items()]
+    }
+    codes, kept = pd.factorize(
+        pd.Index([given.get(unspaced(value_key(each)), each) for each in values.categories], dtype="str")
+    )
+    return pd.Categorical.from_codes(np.append(codes, -1)[values.codes], kept)

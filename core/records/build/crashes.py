@@ -17,7 +17,7 @@ from core.records.build.casualties import casualty_counts
 from core.records.build.fields import Columns, Decoder
 from core.records.build.finishing import finish
 from core.records.build.links import Links, link
-from core.records.build.places import context_of, districts_of, locate
+from core.records.build.places import context_of, districts_of, locate, roads_of
 from core.records.build.receipt import exclusions, note_ids
 from core.records.dataset import About, Dataset, Field, Receipt, Scale
 from core.records.dataset.receipt import by_field
@@ -76,7 +76,8 @@ def decode(
     columns.leave_out(profile.leave_out)
 
     roles = {CRASH_KEY: links.identity, REFERENCE: links.reference, DATE: moments["date"]}
-    roles |= {LON: lon, LAT: lat}
+    roles |= {LON: lon, LAT: lat} | roads_of(links, profile) | decoder.parties()
+    columns.merge(profile.merges)
     _find_unreadable(decoder, moments, lon)
     present = {name: values for name, values in roles.items() if not pd.isna(values).all()}
     note_ids(links, profile)

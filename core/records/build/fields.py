@@ -9,10 +9,21 @@ import pandas as pd
 
 from core.notes import note
 from core.records import words
-from core.records.build.codes import labelled
+from core.records.build.codes import labelled, merged
 from core.records.build.links import Links
 from core.records.dataset import Field
-from core.records.ids import CRASH_KEY, IS_DRIVER, NO, OTHER, ROAD_USER, YES, involving, value_ids
+from core.records.ids import (
+    CRASH_KEY,
+    IS_DRIVER,
+    MODES,
+    NO,
+    OTHER,
+    PARTIES,
+    ROAD_USER,
+    YES,
+    involving,
+    value_ids,
+)
 from core.records.parse import numbers
 from core.records.profiles import CRASH, PERSON, VEHICLE, FieldRule, Match, Profile, Rollup
 from core.records.read import Column
@@ -51,6 +62,11 @@ class Columns:
             named = tuple(filter(None, sources))
             self.fields.append(Field(id=column, sources=named, direct=direct, number=number).but(**about))
             self.values[column] = values.astype(np.float32, copy=False) if number else values
+
+    def merge(self, merges: dict[str, dict[str, str]]) -> None:
+        for name, values in self.values.items():
+            if name in merges and isinstance(values, pd.Categorical):
+                self.values[name] = merged(values, merges[name])
 
     def leave_out(self, headers: tuple[str, ...]) -> None:
         """Fields that a role or a road user needs stay as filters, but do not predict."""
@@ -112,13 +128,28 @@ class Decoder:
             if rule.each and kind in (PERSON, VEHICLE):
                 own = values if kind == PERSON else take(values, self._vehicle_rows)
                 people.add(rule.id, own, rule.column, direct=True, group=rule.group)
-        users = self.profile.road_users
+        users = self.profile.road_users | self.profile.occupants
         if users:
             flags = [self._of_people(matches) for matches in users.values()]
             codes = np.select(flags, np.arange(len(users), dtype=np.int8), np.int8(len(users)))
             people.add(ROAD_USER, pd.Categorical.from_codes(codes, [*users, OTHER]))
+        people.merge(self.profile.merges)
         drivers = self.profile.drivers
         return people, {IS_DRIVER: self._of_people((drivers,))} if drivers else {}
+
+    def parties(self) -> dict[str, np.ndarray]:
+        """Each crash's vehicles and pedestrians, where there is a table of vehicles."""
+        links, users = self.links, self.profile.road_users | self.profile.occupants
+        if VEHICLE not in links.tables or not self.profile.occupants:
+            return {}
+        mode = np.full(len(links.tables[VEHICLE]), MODES.index(OTHER), np.int8)
+        for at, user in enumerate(MODES):
+            for rows in (rows for kind, rows in self._hits(users.get(user, ())) if kind == VEHICLE):
+                mode[rows & (mode == MODES.index(OTHER))] = at
+        counts = [links.count(VEHICLE, mode == at) for at in range(len(MODES))]
+        if PERSON in links.tables:
+            counts[0] = np.maximum(counts[0], links.count(PERSON, self._of_people(users.get(MODES[0], ()))))
+        return {PARTIES: (10 ** np.arange(len(MODES)) @ np.minimum(counts, 9)).astype(np.int32)}
 
     @cached_property
     def _decoded(self) -> dict[str, tuple[FieldRule, str, Values]]:

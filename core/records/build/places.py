@@ -7,10 +7,11 @@ from core.geography import coordinates
 from core.geography.placing import Placement
 from core.notes import note
 from core.records.build.links import Links
-from core.records.ids import RURAL, URBAN
+from core.records.ids import KM, ROAD, RURAL, URBAN
 from core.records.parse import degrees, numbers, split_point
 from core.records.profiles import Profile
-from core.text import name_key
+from core.records.read import Column
+from core.text import name_key, value_key
 
 _HIGHEST_LIMIT = 150  # Anything above is a placeholder, not a speed limit.
 
@@ -56,3 +57,25 @@ def districts_of(placed: Placement) -> pd.Categorical:
     assert placed.districts is not None
     found = pd.Categorical.from_codes(placed.index, placed.districts["name"].rename(None))
     return found.reorder_categories(sorted(found.categories, key=name_key))
+
+
+def roads_of(links: Links, profile: Profile) -> dict[str, pd.Categorical | np.ndarray]:
+    """Each crash's road and kilometre point, as far as the files give them."""
+    if not links.home(profile.road):
+        return {}
+    roads = links.column(profile.road).categories
+    if prefixes := profile.road_prefixes:
+        numbered = np.append(roads.categories.str.fullmatch(r"[1-9]\d*"), False)[roads.codes]
+        kinds = list(dict.fromkeys(prefixes.values()))
+        kind = links.column(profile.road_class).each(
+            lambda code: kinds.index(prefixes[key]) if (key := value_key(code) or "*") in prefixes else -1,
+            np.int32,
+        )
+        pairs = np.where(numbered & (kind >= 0), roads.codes.astype(np.int32) * len(kinds) + kind, np.nan)
+        codes, used = pd.factorize(pairs, sort=True)
+        names = [kinds[pair % len(kinds)] + roads.categories[pair // len(kinds)] for pair in used.astype(int)]
+        roads = pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"))
+    # A kilometre point has three decimals as often as not, and is never in the thousands.
+    cells = links.column(profile.km)
+    km = numbers(Column(cells.codes, cells.values.str.replace(r"[,+]", ".", regex=True)), ".")
+    return {ROAD: roads, KM: np.where((km >= 0) & (roads.codes >= 0), km, np.nan).astype(np.float32)}

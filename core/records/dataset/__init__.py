@@ -2,6 +2,7 @@
 
 from core.records.dataset.glossary import Glossary
 from core.records.dataset.people import UNITS, per_unit, units_of
+from core.records.dataset.place import Place
 from core.records.dataset.receipt import Receipt, TableCount, by_field
 from core.records.dataset.scale import Levels, Scale
 from core.records.dataset.selection import Selection

@@ -3,8 +3,10 @@
 lazy from babel.dates import get_day_names, get_month_names
 
 from core.language import Message, Text, current, figure, phrase, say, translate
+from core.records import words
 from core.records.dataset.bands import band_label
 from core.records.ids import (
+    AGE,
     CONTEXT,
     DATE,
     DAY_OR_NIGHT,
@@ -17,10 +19,12 @@ from core.records.ids import (
     MONTHS,
     NO,
     OTHER,
+    ROAD,
     ROAD_USER,
     ROLE_COLUMNS,
     RURAL,
     SEVERITY,
+    SEX,
     TIME,
     URBAN,
     WEEKDAY,
@@ -41,11 +45,14 @@ _FIELDS = {
         SEVERITY: t"Severity",
         LON: t"Coordinates",
         DAY_OR_NIGHT: t"Day or night",
+        ROAD: t"Road",
     },
 }
 _ANSWERS = {NO: phrase("No"), YES: phrase("Yes")}
 _USERS = {"pedestrian": phrase("Pedestrian"), "motorcyclist": phrase("Motorcyclist")}
 _USERS |= {"cyclist": phrase("Cyclist"), OTHER: phrase("Other")}
+_USERS |= {"car-occupant": phrase("Car occupant"), "goods": phrase("Van or lorry occupant")}
+_USERS |= {"bus": phrase("Bus or coach occupant")}
 
 
 class Glossary:
@@ -54,6 +61,7 @@ class Glossary:
     def __init__(self, profile: Profile) -> None:
         self._fields: dict[str, Text] = {TIME: t"Time", **_FIELDS}
         self._numbers = {HOUR, YEAR}
+        self._levels = {level.id: level.label for level in (*profile.injury_levels, *profile.levels)}
         self.values = {CONTEXT: {URBAN: phrase("Urban"), RURAL: phrase("Rural")}, HOLIDAY: _ANSWERS}
         self.values |= {
             DAYLIGHT_SAVING: _ANSWERS,
@@ -63,6 +71,12 @@ class Glossary:
             who = Message.fixed(self.values[ROAD_USER][user])
             self._fields[involving(user)], self.values[involving(user)] = t"{who} involved", _ANSWERS
         self._learn(profile)
+        # A casualty's age and sex go by those names in any agency's file.
+        own = [rule for rule in profile.fields if rule.each and not words.names(rule.column, "vehicle")]
+        own.sort(key=lambda rule: words.meaning(rule.column, "roles") is not None)
+        self._common = {
+            name: rule.id for rule in own[::-1] for name in (AGE, SEX) if words.names(rule.column, name)
+        }
         if profile.id in bundled_names():
             self._learn(bundled_profile(profile.id))
 
@@ -92,6 +106,8 @@ class Glossary:
             return say(t"not recorded")
         if not isinstance(value, str):
             return figure(value)
+        if field == SEVERITY:
+            return translate(self._levels.get(value, value))
         if field in self._numbers:
             return band_label(field, value)
         if field == MONTH and value in MONTHS:
@@ -115,6 +131,5 @@ class Glossary:
         """A field's id, from that or from its label in any case."""
         if name in self._fields or name in ROLE_COLUMNS:
             return name
-        return next(
-            (each for each in reversed(self._fields) if slug(self.label(each)) == slug(name)), free_id(name)
-        )
+        labelled = (each for each in reversed(self._fields) if slug(self.label(each)) == slug(name))
+        return next(labelled, None) or self._common.get(slug(name)) or free_id(name)

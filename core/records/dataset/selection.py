@@ -4,12 +4,13 @@ from datetime import date
 
 from core.language import say
 from core.records.dataset.glossary import Glossary
+from core.records.dataset.place import Place
 from core.records.ids import MONTH, ROAD_USER, YEAR, FieldId, Id
 from core.spec import Spec
 
 
 class Selection(Spec):
-    """A period (both ends included), values of fields and a road user. Ids and their labels both do.
+    """A period (both ends included), values of fields, a road user and a place. Ids and their labels both do.
 
     >>> wanted = core.Selection(start="2020-01-01", values={"District": ["Paris"]}, road_user="cyclist")
     >>> len(core.sample().select(wanted))
@@ -19,8 +20,11 @@ class Selection(Spec):
     start: date | None = None
     end: date | None = None
     values: dict[FieldId, tuple[str, ...]] = {}
-    """Allowed values by field. For a number, its bands."""
+    """Allowed values by field. For a number, its bands or ranges such as `0..15`. A field of people picks those
+    hurt.
+    """
     road_user: Id | None = None
+    place: Place | None = None
 
     def without(self, field: str) -> Selection:
         return self.but(values={each: values for each, values in self.values.items() if each != field})
@@ -44,4 +48,5 @@ class Selection(Spec):
         if self.road_user:
             who = glossary.value(ROAD_USER, self.road_user)
             parts.append(t"involving a {who:lower}")
+        parts += [self.place.describe()] if self.place else []
         return "; ".join(map(say, parts or [t"all records"]))

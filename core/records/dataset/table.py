@@ -22,6 +22,7 @@ from core.records.dataset.selection import Selection
 from core.records.profiles import GRAVE, Group, Profile
 from core.spec import Spec
 from core.text import slug
+lazy from core.records.dataset import people as persons
 
 _NEEDS = {
     ids.DATE: t"a date column",
@@ -29,6 +30,9 @@ _NEEDS = {
     ids.CONTEXT: t"an urban/rural column or a speed limit to stand in for one",
     ids.DISTRICT: t"a district column or coordinates",
     ids.HOUR: t"a time column",
+    ids.ROAD: t"a column of road names or numbers",
+    ids.KM: t"a column of kilometre points",
+    ids.PARTIES: t"a table of vehicles",
     ids.WEEKDAY: t"a date or weekday column",
     ids.KILLED: t"a count of people killed, or one row a casualty",
     ids.SERIOUSLY_HURT: t"a count of people seriously injured, or one row a casualty",
@@ -194,11 +198,32 @@ class Dataset:
             require_choice(t"road user", selection.road_user, self.about.road_users)
             wanted[ids.involving(selection.road_user)] = (ids.YES,)
         for column, values in wanted.items():
-            keep &= self.holding(column, values)
+            keep &= self.holding(column, values) if self.holder(column) is self else True
+        if (chosen := persons.chosen(replace(self, selection=selection, parent=self))) is not None:
+            assert self.people is not None
+            keep &= np.bincount(self.people[ids.CRASH_KEY][chosen], minlength=len(self)) > 0
+        if place := selection.place:
+            keep &= self.remember(place, lambda: place.holds(self.__getitem__))
         if not keep.any():
-            chosen = selection.describe(self.glossary)
-            raise UnsupportedError(t"No {self.units} fit this selection ({chosen}). Widen it.")
+            described = selection.describe(self.glossary)
+            raise UnsupportedError(t"No {self.units} fit this selection ({described}). Widen it.")
         return replace(self.where(keep), selection=selection)
+
+    def holder(self, field: str) -> Dataset:
+        """These records or, for a field that only people have, everyone in the dataset."""
+        of_people = self.people is not None and field not in self and self._id(field) in self.people
+        return persons.per_unit(self.whole, "person") if of_people else self
+
+    @property
+    def people_filters(self) -> dict[str, tuple[str, ...]]:
+        return {field: each for field, each in self.selection.values.items() if self.holder(field) is not self}
+
+    @property
+    def chosen_districts(self) -> tuple[str, ...] | None:
+        """Those that the selection names, or that its place has crashes in."""
+        if self.selection.place and ids.DISTRICT in self:
+            return tuple(self[ids.DISTRICT].dropna().unique()) or None
+        return self.selection.values.get(ids.DISTRICT)
 
     def holding(self, field: str, values: Sequence[str]) -> np.ndarray:
         """Which records have one of some values. For a number, each is one of its bands or any range."""
@@ -242,7 +267,9 @@ class Dataset:
                 start and start.replace(day=1),
                 end and end.replace(day=monthrange(end.year, end.month)[1]),
             )
-        values = {field: self.values_named(field, each) for field, each in selection.values.items()}
+        values = {
+            self._id(f): self.holder(f).values_named(self._id(f), each) for f, each in selection.values.items()
+        }
         return selection.but(values=values, start=start, end=end)
 
     def selected(self, field: str) -> pd.Categorical:

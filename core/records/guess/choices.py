@@ -30,7 +30,7 @@ _SETTINGS = {
     **{"severe_from": phrase("Severe from"), "date_order": phrase("Dates"), "decimal": phrase("Decimal mark")},
     **{"weekday_one": phrase("Weekday 1"), "crs": phrase("Grid"), "country": phrase("Country")},
     **{"urban": phrase("Urban"), "rural": phrase("Rural"), "urban_up_to": phrase("Urban up to")},
-    **{"leave_out": phrase("Left out"), "keep": phrase("Used after all")},
+    **{"leave_out": phrase("Left out"), "keep": phrase("Used after all"), "merges": phrase("Values merged in")},
 }
 
 

@@ -21,6 +21,7 @@ from core.text import name_key, plain_label, slug
 _COMMON_VALUES = 5  # Each gets a roll-up, and more would drown the other fields.
 _MOST_TYPES = 500  # Distinct cells in a column of vehicle or person types, with makes and slips.
 _MOST_USERS = 20  # A larger count of pedestrians or riders is a placeholder.
+_USERS = ("road_users", "occupants")
 _VEHICLES = phrase("Number of vehicles")
 
 
@@ -30,7 +31,7 @@ def with_fields(profile: Profile, tables: dict[str, Table], *, own_boundaries: b
     several = [kind for kind in tables if profile.person_rows or kind != CRASH]
     groups = {kind: crash_groups(tables[kind], profile) for kind in several}
     fields, rollups, taken = [], [], set(COMMON_FIELDS)
-    users: dict[str, list[Match]] = {user: [] for user in words.vocabulary()["road_users"]}
+    users: dict[str, list[Match]] = {user: [] for section in _USERS for user in words.vocabulary()[section]}
     for header, kind in usable.items():
         column = tables[kind][header]
         rule = field_rule(header, column, profile.decimal, taken)
@@ -49,7 +50,8 @@ def with_fields(profile: Profile, tables: dict[str, Table], *, own_boundaries: b
         rollups.append(Rollup(label=_VEHICLES, field=of_vehicles[0], how="count"))
     total = next((h for h in excluded if words.names(h, "casualties") and is_count(tables[CRASH][h])), None)
     found = {user: matches for user, matches in users.items() if matches}
-    return profile.but(fields=fields, rollups=rollups, excluded=excluded, road_users=found, casualties=total)
+    kinds = {each: {user: found[user] for user in words.vocabulary()[each] if user in found} for each in _USERS}
+    return profile.but(fields=fields, rollups=rollups, excluded=excluded, casualties=total, **kinds)
 
 
 def crash_groups(table: Table, profile: Profile) -> np.ndarray:
@@ -139,7 +141,7 @@ def _rollups(rule: FieldRule, column: Column, taken: set[str]) -> list[Rollup]:
 
 
 def _road_users(header: str, column: Column) -> dict[str, tuple[str, ...]]:
-    """The values of a column that show a pedestrian, motorcyclist or cyclist."""
+    """The values of a column that show each way of travelling."""
     if len(column.values) > _MOST_TYPES or words.names(header, "after_the_fact", "facility"):
         return {}
     values = column.counts.index[:MOST_SPELLINGS]
@@ -151,5 +153,7 @@ def _road_users(header: str, column: Column) -> dict[str, tuple[str, ...]]:
             return {user: present}
     if not words.names(header, "person", "vehicle"):
         return {}
-    meanings = {value: words.meaning(value, "road_users") for value in values}
+    meanings = {
+        value: words.meaning(value, "road_users") or words.meaning(value, "occupants") for value in values
+    }
     return {user: tuple(v for v in values if meanings[v] == user) for user in meanings.values() if user}

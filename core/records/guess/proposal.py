@@ -29,6 +29,7 @@ from core.records.guess.roles import (
     guess_coordinates,
     guess_dates,
     guess_district,
+    guess_road,
     matching_district,
     named,
 )
@@ -66,7 +67,9 @@ def propose(tables: list[Table], chosen: Mapping, boundaries: gpd.GeoDataFrame |
         chosen = chosen.but(severity=holder_of(chosen.levels, everything, severity.severity))
     roles = Mapping() if chosen.gives("severity") else severity
     roles |= guess_dates(main) | guess_coordinates(main, chosen.crs)
-    roles = roles.but(district=guess_district(main, boundaries), context=guess_context(everything))
+    roles = roles.but(
+        district=guess_district(main, boundaries), context=guess_context(everything)
+    ) | guess_road(main)
     roles = roles.but(decimal=evident_decimal(main)) | chosen | merged
     if joined_on or not chosen.gives("key"):
         roles = roles.but(key=joined_on or guess_key(main) or key_by_values(main, roles))

@@ -20,6 +20,7 @@ from core.text import name_key, value_key
 
 _OF_A_COUNTRY, _MOST_DISTRICTS = range(5, 120), 1000  # Distinct cells under any name, and under a district's.
 _SPELLINGS_A_DISTRICT = 20  # With more distinct cells for each outline, a column holds streets.
+_FEWEST_ROADS = 12  # With fewer distinct cells, a column holds classes of road.
 _CONTEXTS = 20  # Distinct cells in a column of urban and rural.
 _LONG_FILE = 100  # Rows among which a day of the month is sure to pass 7.
 # Meanings that rule a column out of a role, whatever else its name says.
@@ -85,6 +86,12 @@ def guess_district(table: Table, boundaries: gpd.GeoDataFrame | None) -> str | N
     worded = [h for h in others if len(table[h].values) in _OF_A_COUNTRY and _holds_names(table[h])]
     few = (header for header in found + worded if 2 < len(table[header].values) < _MOST_DISTRICTS)
     return next((header for header in few if country_named(table[header].counts)), next(iter(found), None))
+
+
+def guess_road(table: Table) -> Mapping:
+    """The columns of the road's name or number, and of the kilometre point along it."""
+    road = named(table, "road", lambda column: len(column.values) > _FEWEST_ROADS)
+    return Mapping(road=road, km=road and named(table, "km", holds_numbers))
 
 
 def matching_district(table: Table, boundaries: gpd.GeoDataFrame) -> str | None:

@@ -44,6 +44,7 @@ ROLES = {
         "district": phrase("District"),
         "context": phrase("Urban or rural"),
     },
+    **{"road": phrase("Road name or number"), "km": phrase("Kilometre point")},
 }
 
 
@@ -103,6 +104,10 @@ class Mapping(Spec):
     rural: tuple[str, ...] = ()
     urban_up_to: float | None = None
     """Where `context` is a speed limit, the highest that counts as urban."""
+    road: str | None = None
+    km: str | None = None
+    merges: dict[str, dict[str, str]] = {}
+    """By field, the name that she has given each of some values."""
     leave_out: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     """Columns to use as features although they look like outcomes, ids or free text."""
@@ -225,6 +230,11 @@ class Profile(Mapping):
     """The agency's chance that a crash, or a person's injury, would be serious under today's recording."""
     breaks: tuple[Reform, ...] = ()
     road_users: dict[Id, tuple[Match, ...]] = {}
+    occupants: dict[Id, tuple[Match, ...]] = {}
+    """The other ways of travelling. They sort casualties, and give a crash no field."""
+    road_class: str | None = None
+    road_prefixes: dict[str, str] = {}
+    """What goes before a road's number, by the code in `road_class`, or `*` for all. Any other has no name."""
     drivers: Match | None = None
     fields: tuple[FieldRule, ...] = ()
     rollups: tuple[Rollup, ...] = ()

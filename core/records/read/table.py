@@ -13,7 +13,7 @@ lazy import ftfy
 
 from core.errors import InputError
 from core.records import words
-from core.text import name_key, value_key
+from core.text import name_key, unspaced, value_key
 
 _PROBED = 400  # Gives a share to within a few points.
 _OTHER_DIGIT = r"[^\P{Nd}0-9]"
@@ -71,13 +71,14 @@ class Column:
         """Spellings of one value merged under the commonest, and "not recorded" as missing."""
         keys = pd.Series([value_key(value) for value in self.values.tolist()])
         known = ~keys.isin(words.vocabulary()["missing"]) & (self.uses > 0)
-        spellings = pd.DataFrame({"key": keys, "text": self.values, "uses": self.uses})[known]
+        sorting, keys = keys, keys.map(unspaced)
+        spellings = pd.DataFrame({"key": keys, "order": sorting, "text": self.values, "uses": self.uses})[known]
         usual = spellings.sort_values(["uses", "text"], ascending=[False, True]).drop_duplicates("key")
         whole = usual["key"].str.fullmatch(r"-?\d+")
         usual = usual.assign(text=usual["text"].mask(whole & usual["text"].str.contains("[.,]"), usual["key"]))
         usual = usual.assign(text=usual["text"].str.replace("_", " ").str.strip())
         # Digits are padded so that 2 comes before 10.
-        order = usual["key"].str.replace(r"(\d+)", r"00000000\1", regex=True)
+        order = usual["order"].str.replace(r"(\d+)", r"00000000\1", regex=True)
         usual = usual.loc[order.str.replace(r"0+(\d{9})", r"\1", regex=True).sort_values().index]
         codes = pd.Index(usual["key"]).get_indexer(keys)[self.codes]
         return pd.Categorical.from_codes(codes, pd.Index(usual["text"], dtype="str").rename(None))
