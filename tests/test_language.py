@@ -121,7 +121,19 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
 
 @pytest.mark.parametrize(
     "page",
-    ["overview", "casualties", "map", "factors", "models", "compare", "explain", "whatif", "report", "data"],
+    [
+        "overview",
+        "casualties",
+        "map",
+        "sites",
+        "factors",
+        "models",
+        "compare",
+        "explain",
+        "whatif",
+        "report",
+        "data",
+    ],
 )
 def test_every_page_opens_wholly_translated(small, workspace, greek, page):
     workspace.models.save("model", train(small, Recipe(learner="tree")))

@@ -114,14 +114,17 @@ def place(options: Options, name: str = "", crs: int | None = None) -> Place | N
         lon, lat, metres = options.near
         return Place.near(lon, lat, metres, name)
     if options.within:
-        path = Path(options.within)
-        companions = [
-            each
-            for each in map(path.with_suffix, COMPANION_SUFFIXES)
-            if path.suffix == ".shp" and each.exists()
-        ]
-        return read_place([path, *companions], options.around, name, crs)
+        return read_place(with_companions(options.within), options.around, name, crs)
     return Place.along(options.road, options.km, name) if options.road else None
+
+
+def with_companions(text: str) -> list[Path]:
+    """A file and, for a shapefile, its other parts."""
+    path = Path(text)
+    return [
+        path,
+        *filter(Path.exists, map(path.with_suffix, COMPANION_SUFFIXES if path.suffix == ".shp" else ())),
+    ]
 
 
 def field_named(dataset: Dataset, name: str) -> str:

@@ -11,7 +11,7 @@ from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
 from core.exhibits.files import checks, receipt
 from core.exhibits.happened import casualties, overview, target, trends
-from core.exhibits.where import crashes, districts, hotspots, one_district
+from core.exhibits.where import crashes, districts, hotspots, one_district, one_site, sites
 from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
 from core.language import say
 from core.records.dataset import Selection
@@ -47,6 +47,9 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "heat-map": hotspots.heat_map,
     "crash-map": crashes.crash_map,
     "crash-list": crashes.crash_table,
+    "sites": sites.site_list,
+    "site-check": sites.site_check,
+    "site": one_site.site,
     "severe-share": factors.severe_share,
     "odds-ratios": odds.odds_ratios,
     "contrasts": odds.contrasts,

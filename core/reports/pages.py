@@ -20,14 +20,14 @@ from core.reports.figures import for_paper, standalone
 
 def figure_page(exhibit: Exhibit, size: str = "page", name: str = "roadlens") -> str:
     """With buttons that save PNG and SVG in the reader's own browser, so that the server needs none."""
-    figure, save = _plain(standalone(exhibit, size)), {"png": say(t"Save PNG"), "svg": say(t"Save SVG")}
-    return _render("figure.html", title=exhibit.title, figure=figure, name=name, scale=PRINT_SCALE, save=save)
+    figure, save = plain_figure(standalone(exhibit, size)), {"png": say(t"Save PNG"), "svg": say(t"Save SVG")}
+    return render("figure.html", title=exhibit.title, figure=figure, name=name, scale=PRINT_SCALE, save=save)
 
 
 def document_page(document: Document) -> str:
     """A whole document in one file."""
-    figures = [_plain(for_paper(exhibit)) for exhibit in document.exhibits if exhibit.has_figure]
-    return _render("report.html", title=document.title, document=document, figures=figures)
+    figures = [plain_figure(for_paper(exhibit)) for exhibit in document.exhibits if exhibit.has_figure]
+    return render("report.html", title=document.title, document=document, figures=figures)
 
 
 def notice_page(title: str, text: str, button: tuple[str, str] | None = None) -> str:
@@ -36,12 +36,14 @@ def notice_page(title: str, text: str, button: tuple[str, str] | None = None) ->
     return _templates().get_template("notice.html").render(title=title, text=text, button=button, logo=logo)
 
 
-def _render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
+    """One of the templates, with Plotly inside."""
     values |= {"plotly": Markup(get_plotlyjs()), "language": current().replace("_", "-")}
     return _templates().get_template(template).render(values)
 
 
-def _plain(figure: Figure) -> Any:
+def plain_figure(figure: Figure) -> Any:
+    """As JSON would hold it."""
     return json.loads(to_json_plotly(figure))
 
 

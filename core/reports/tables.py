@@ -76,7 +76,7 @@ def to_excel(exhibits: Sequence[Exhibit]) -> bytes:
 def to_layer(exhibit: Exhibit, dataset: Dataset, driver: str) -> bytes:
     """A map's whole table on full outlines, for QGIS."""
     if exhibit.zones is None:
-        raise UnsupportedError(t"Only a table of districts or hexagons can be saved as a map layer.")
+        raise UnsupportedError(t"Only a table of districts, hexagons or sites can be saved as a map layer.")
     shapes = exhibit.zones.outlines(exhibit.rows.index)
     table = exhibit.table.assign(**{say(t"Source"): dataset.source})
     packed = io.BytesIO()

@@ -22,5 +22,5 @@ def parquet(frame: pd.DataFrame) -> bytes:
 
 def frame_in(members: Members, name: str) -> pd.DataFrame:
     """A frame among some members. A migration leaves it read, to spare writing and reading it again."""
-    data, library = members[name], gpd if name == "districts.parquet" else pd
+    data, library = members[name], gpd if name in ("districts.parquet", "network.parquet") else pd
     return library.read_parquet(io.BytesIO(data)) if isinstance(data, bytes) else data

@@ -68,7 +68,7 @@ def rename(workspace: Workspace, kind: str, name: str, new: str) -> str:
 def _shelves(workspace: Workspace, kind: str) -> list[Shelf[Any]]:
     """A kind's own shelf, then those that hold something under the same name."""
     if kind == "dataset":
-        return [workspace.datasets, workspace.exposures, workspace.earlier]
+        return [workspace.datasets, workspace.exposures, workspace.networks, workspace.earlier]
     if kind == "model":
         return [workspace.models, workspace.scenarios]
     return [workspace.places if kind == "place" else workspace.reports]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -73,6 +74,12 @@ class Workspace:
             lambda table: {"table.parquet": table},
             lambda _, members: frame_in(members, "table.parquet"),
         )
+        self.networks: Shelf[Any] = Shelf(
+            root / "networks",
+            phrase("road network"),
+            lambda lines: {"network.parquet": lines},
+            lambda _, members: frame_in(members, "network.parquet"),
+        )
         self.scenarios = self._spec_shelf(phrase("scenario"), Scenarios)
         """By the name of their model."""
         self.places = self._spec_shelf(phrase("place"), Place)
@@ -95,9 +102,10 @@ class Workspace:
                     t"There is no dataset called “{name}”. There is {self.dataset_names():and}."
                 )
             found = self._sample(name) if name in SAMPLES else self.datasets.load(name)
-            return replace(
-                found, name=name, exposure=self.exposures.load(name) if name in self.exposures else None
+            exposure, network = (
+                each.load(name) if name in each else None for each in (self.exposures, self.networks)
             )
+            return replace(found, name=name, exposure=exposure, network=network)
 
         return self._opened.get(self._stamp(name), opened)
 
@@ -257,7 +265,12 @@ class Workspace:
         return clean_name(name)
 
     def _stamp(self, dataset: str) -> Hashable:
-        return dataset, self.datasets.stamp(dataset), self.exposures.stamp(dataset)
+        return (
+            dataset,
+            self.datasets.stamp(dataset),
+            self.exposures.stamp(dataset),
+            self.networks.stamp(dataset),
+        )
 
     def _spec_shelf[S: Spec](self, kind: str, spec: type[S]) -> Shelf[S]:
         return Shelf(

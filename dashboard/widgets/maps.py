@@ -65,6 +65,13 @@ def streets(exhibit: Exhibit) -> None:
     _with_single_crashes(searched(exhibit.map))
 
 
+def single_crashes(exhibit: Exhibit) -> None:
+    """Draws a map's own crashes and no others."""
+    assert exhibit.map is not None and exhibit.map.dots
+    _legend(exhibit.map)
+    _draw(exhibit.map, 0, "site", returned_objects=[], feature_group_to_add=webmap.dot_group(exhibit.map.dots))
+
+
 def searched(view: MapView) -> MapView:
     """The map, framed on the label, town, district or road that she has looked up."""
     frames = {label: view.around(lon, lat).bounds for lon, lat, label in view.labels}

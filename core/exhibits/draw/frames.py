@@ -17,6 +17,8 @@ from core.language import Text, figure, say
 from core.records.dataset import Dataset
 from core.records.ids import DISTRICT, LAT, LON
 
+_MOST_STREETS = 15_000
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -101,6 +103,15 @@ def extent(dataset: Dataset, region: str | None) -> tuple[Bounds, np.ndarray]:
         area.bounds[3] - area.bounds[1]
     )
     return area.bounds if fills else own, area.shapes.to_numpy()
+
+
+def streets_in(dataset: Dataset, bounds: Bounds) -> np.ndarray:
+    """The lines of the dataset's network in and around a frame: the longest, if there are too many to draw."""
+    if dataset.network is None:
+        return np.array([], object)
+    box = shapely.box(*bounds)
+    lines = dataset.network.geometry.to_numpy()[dataset.network.sindex.query(box.buffer(box.length / 8))]
+    return shapely.simplify(lines[np.argsort(-shapely.length(lines))[:_MOST_STREETS]], box.length / 20_000)
 
 
 def shades(values: np.ndarray, edges: np.ndarray) -> tuple[list[str], dict[str, str]]:

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from core.analysis.listing import crash_list, stories
-from core.exhibits.draw.frames import extent, framed
+from core.exhibits.draw.frames import extent, framed, streets_in
 from core.exhibits.draw.mapview import Dots, Layer, MapView
 from core.exhibits.draw.palette import severity_colours
 from core.exhibits.exhibit import Exhibit, Sources, caption, headed
@@ -32,7 +32,15 @@ def crash_map(sources: Sources, region: str | None = None) -> Exhibit:
     legend = dict(zip(dataset.scale.names, dots.colours, strict=True)) | (
         {say(t"The place"): _PLACE} if names else {}
     )
-    view = MapView([layer], say(t"Worst casualty"), legend, bounds, backdrop, dots=dots)
+    view = MapView(
+        [layer],
+        say(t"Worst casualty"),
+        legend,
+        bounds,
+        backdrop,
+        dots=dots,
+        streets=streets_in(dataset, bounds),
+    )
     counts = dataset.banded(SEVERITY).value_counts().to_frame("crashes")
     cut = t"The {MOST_DOTS} most severe in view are drawn." if within > MOST_DOTS else None
     return Exhibit(

@@ -10,7 +10,7 @@ import pandas as pd
 from core.analysis.density import surface
 from core.analysis.hotspots import HotSpots, hot_spots
 from core.analysis.zones import hexagon_size
-from core.exhibits.draw.frames import extent, framed, shades
+from core.exhibits.draw.frames import extent, framed, shades, streets_in
 from core.exhibits.draw.mapview import NO_LAYER, Heat, Layer, MapView
 from core.exhibits.draw.palette import RAMP
 from core.exhibits.exhibit import Exhibit, Sources, caption, headed
@@ -52,7 +52,15 @@ def hexagon_map(
     ]
     legend = dict(zip(classes, key.values(), strict=True))
     view = MapView(
-        [layer], say(t"{label} a hexagon"), legend, bounds, backdrop, say(t"Hot spot"), False, labels=labels
+        [layer],
+        say(t"{label} a hexagon"),
+        legend,
+        bounds,
+        backdrop,
+        say(t"Hot spot"),
+        False,
+        labels=labels,
+        streets=streets_in(dataset, bounds),
     )
     test = {"around": t"With neighbours", "z": t"Gi* z", "hot": t"Hot", "rank": t"Hot spot's rank"}
     rows = headed(cells.assign(rank=found.ranks), found.zones.heading, count=label, **test, **_place(found))
@@ -90,7 +98,15 @@ def heat_map(sources: Sources, count: str = "crashes", region: str | None = None
     edges = peak * _HEAT
     legend = shades(edges, np.array([rounded(edge, 2) for edge in edges]))[1]
     classes = np.where(found.per_km2 < edges[0], np.nan, np.searchsorted(edges[1:-1], found.per_km2))
-    view = MapView([NO_LAYER], heading, legend, bounds, backdrop, heat=Heat(classes, found.lon, found.lat))
+    view = MapView(
+        [NO_LAYER],
+        heading,
+        legend,
+        bounds,
+        backdrop,
+        heat=Heat(classes, found.lon, found.lat),
+        streets=streets_in(dataset, bounds),
+    )
     rows = pd.DataFrame({heading: list(legend), say(t"Area (km²)"): found.area_km2(classes, len(RAMP))})
     title = t"{found.label} reach {peak:.2g} per km² at their densest"
     note = t"Smoothed over about {found.smoothed_km:.2g} km. It shows density, and tests nothing."

@@ -12,7 +12,7 @@ import shapely
 from core.errors import InputError
 from core.geography.areas import pairs_within, widened
 from core.language import say
-from core.records.ids import KM, LAT, LON, ROAD
+from core.records.ids import DISTRICT, KM, LAT, LON, ROAD
 from core.spec import Spec
 from core.text import name_key
 
@@ -31,6 +31,8 @@ class Place(Spec):
     road: str | None = None
     km: tuple[float, float] | None = None
     """From and to, both included."""
+    district: str | None = None
+    """Where a road's kilometres start again in each."""
 
     @classmethod
     def near(cls, lon: float, lat: float, metres: float, name: str = "") -> Place:
@@ -70,9 +72,10 @@ class Place(Spec):
         if self.road:
             roads, km = column(ROAD).array, np.float32(self.km or (0, 0))
             named = roads.categories.map(name_key) == name_key(self.road)
-            return np.append(named, False)[roads.codes] & (
+            rows = np.append(named, False)[roads.codes] & (
                 column(KM).between(*km).to_numpy() if self.km else True
             )
+            return rows & (column(DISTRICT) == self.district).to_numpy() if self.district else rows
         rows = np.zeros(len(lon := column(LON).to_numpy()), bool)
         rows[pairs_within(lon, column(LAT).to_numpy(), self.geometry, self.metres)[1]] = True
         return rows

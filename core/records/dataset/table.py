@@ -84,6 +84,8 @@ class Dataset:
     left_out: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     exposure: pd.DataFrame | None = field(default=None, repr=False)
     """Population, road length or traffic, by district name."""
+    network: gpd.GeoDataFrame | None = field(default=None, repr=False)
+    """Road lines with their name, class, lanes, limit and traffic."""
     faults: pd.DataFrame | None = field(default=None, repr=False)
     """Each impossible cell's crash, `field` and `text`, so that a corrected crash takes its own away."""
     unit: str = "crash"

@@ -1,0 +1,1 @@
+"""Which junctions and stretches of road to treat first."""
