@@ -18,7 +18,7 @@ from core.reports.pages import plain_figure, render
 SHEET_FORMATS = ("pdf", "html")
 MOST_SHEETS = 100
 # What fits on one page: rows of each table, and each figure's width and height.
-_ROWS = {"casualties": 8, "patterns": 8, "crashes": 10}
+_ROWS = {"casualties": 8, "patterns": 8, "crashes": 15}
 _SIZES = {"map": (430, 270), "strip": (430, 270), "years": (280, 270)}
 
 

@@ -30,7 +30,7 @@ def take_network(dataset: Dataset) -> None:
     headers = {"": t"None"} | {each: t"{each}" for each in lines.columns.drop(lines.geometry.name)}
     with row():
         columns = {
-            trait: pick(TRAITS[trait], headers, guess, width=170) or None
+            trait: pick(TRAITS[trait], headers, guess, width=150) or None
             for trait, guess in guess_traits(lines).items()
         }
     network = as_network(lines, columns)

@@ -36,11 +36,11 @@ def print_map(view: MapView) -> Figure:
     for at, layer in enumerate(view.layers):
         coast = {"color": "#B9C1C9", "width": 0.5}
         traces.append(area(view.backdrop, at * step, fill="toself", fillcolor=land, line=coast))
-        traces.append(area(view.streets, at * step, line={"color": "#B9C1C9", "width": 0.7}))
         edge = {"color": BORDER, "width": 0.4 if len(layer.shapes) < 700 else 0}
         for colour in view.legend.values():
             if len(shapes := layer.shapes[np.array(layer.colours, object) == colour]):
                 traces.append(area(shapes, at * step, fill="toself", fillcolor=colour, line=edge))
+        traces.append(area(view.streets, at * step, line={"color": "rgba(90,102,115,0.45)", "width": 0.7}))
         traces.append(area(layer.shapes[layer.outlined], at * step, line=_outline(view)))
         if 0 < len(layer.shapes) < 700:
             xy = (shapely.get_coordinates(shapely.point_on_surface(layer.shapes)) - (west, south)) * scale

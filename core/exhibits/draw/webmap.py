@@ -84,11 +84,6 @@ def web_map(view: MapView, layer: Layer, *, tiles: str | None = None, streets: b
             "style": {"color": BORDER, "weight": 0.6, "opacity": 0.7, "fillColor": GREY, "fillOpacity": 0.08}
         }
         folium.GeoJson(_features(view.backdrop, [quiet] * len(view.backdrop)), interactive=False).add_to(drawn)
-    if len(view.streets):
-        grey = [{"style": {"color": BORDER, "weight": 1, "opacity": 0.6}}]
-        folium.GeoJson(
-            _features(np.array([shapely.multilinestrings(view.streets)]), grey), interactive=False
-        ).add_to(drawn)
     if view.heat:
         _heat(view).add_to(drawn)
     if len(layer.shapes):
@@ -99,6 +94,11 @@ def web_map(view: MapView, layer: Layer, *, tiles: str | None = None, streets: b
             style = (marked if layer.outlined[at] else plain) | {"fillColor": colour, "fillOpacity": opacity}
             properties.append({"at": at, "tip": inert(layer.tips[at]), "style": style})
         folium.GeoJson(_features(layer.shapes, properties), on_each_feature=_TOOLTIP).add_to(drawn)
+    if len(view.streets):
+        grey = [{"style": {"color": BORDER, "weight": 0.8, "opacity": 0.45}}]
+        folium.GeoJson(
+            _features(np.array([shapely.multilinestrings(view.streets)]), grey), interactive=False
+        ).add_to(drawn)
     for lon, lat, label in view.labels:
         number = folium.Tooltip(
             inert(label), sticky=False, permanent=True, direction="right", class_name="number"

@@ -16,6 +16,7 @@ from core.records.dataset import Dataset
 from core.records.ids import LAT, LON, SEVERITY
 
 MOST_DOTS, MOST_ROWS = 1500, 5000
+_LEAST_MARGIN = 0.001  # Degrees, so that a junction shows its approaches.
 _PLACE = "#CFE6E3"
 
 
@@ -25,7 +26,7 @@ def crash_map(sources: Sources, region: str | None = None) -> Exhibit:
     (bounds, backdrop), shapes = extent(dataset, region), place.outline() if place else np.array([], object)
     if len(shapes):
         west, south, east, north = shapely.total_bounds(shapes).tolist()
-        pad = 0.08 * (east - west)
+        pad = max(0.08 * (east - west), _LEAST_MARGIN)
         bounds = west - pad, south - pad / 2, east + pad, north + pad / 2
     (dots, within), names = dots_in(dataset, bounds), [place.name if place else ""] * len(shapes)
     layer = Layer("", shapes, names, [_PLACE] * len(shapes), names, np.zeros(len(shapes), bool))

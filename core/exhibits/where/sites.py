@@ -9,7 +9,7 @@ import shapely
 
 from core.analysis.sites import layouts
 from core.analysis.sites.checking import check
-from core.analysis.sites.screening import RANKINGS, screen, settled_kind
+from core.analysis.sites.screening import RANKINGS, harm_count, screen, settled_kind
 from core.analysis.sites.worst import TOP, Ranking, worst_sites
 from core.analysis.zones import Zones
 from core.errors import UnsupportedError
@@ -31,7 +31,12 @@ def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Rankin
     dataset, zones = sources.dataset, worst_sites(sources.dataset, top, **ranking)
     table, harm, by = zones.table, screen(dataset, **ranking).label, ranking.get("by", "expected")
     columns = {"name": t"Site"} | ({"length_km": t"Length (km)"} if "length_km" in table else {})
-    columns |= {"crashes": t"Crashes", "harm": t"{harm}", "expected": t"Expected a year", **INTERVAL}
+    columns |= {
+        "crashes": t"Crashes",
+        "harm": t"KSI" if harm_count(dataset) == "ksi" else t"{harm}",
+        "expected": t"Expected a year",
+        **INTERVAL,
+    }
     rows = table.round(dict.fromkeys(["length_km", "expected", "low", "high", "excess"], 2))
     rows = headed(rows, t"Rank", **columns, excess=t"Excess a year")
     what = _what(dataset, zones, ranking)
@@ -40,7 +45,7 @@ def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Rankin
         if (found := check(dataset, **ranking)).harm >= _ENOUGH:
             caught = found.caught("ours", _size(dataset, zones, ranking))
             title = (
-                t"{what}: chosen this way on {found.earlier}, they held "
+                t"{what}: a list made this way on {found.earlier} held "
                 t"{100 * caught:.2g}% of {harm:lower} in {found.later}"
             )
     note = (
@@ -110,7 +115,8 @@ def _what(dataset: Dataset, zones: Zones, ranking: Ranking) -> Template:
 
 
 def _map(dataset: Dataset, zones: Zones, harm: str) -> MapView:
-    table = zones.table.dropna(subset="shape")
+    # The worst are drawn last, on top.
+    table = zones.table.dropna(subset="shape")[::-1]
     (bounds, backdrop), shapes, expected = (
         extent(dataset, None),
         table["shape"].to_numpy(),
@@ -123,8 +129,8 @@ def _map(dataset: Dataset, zones: Zones, harm: str) -> MapView:
     drawn = widened(shapes, max(layouts.ON_THE_ROAD, 111_000 * (bounds[3] - bounds[1]) / 150))
     tips = [say(t"{row.Index}. {row.name}\n{row.expected:.2f} expected a year") for row in table.itertuples()]
     layer = Layer("", drawn, list(table["name"]), colours, tips, np.zeros(len(table), bool))
-    middles = shapely.get_coordinates(shapely.point_on_surface(shapes[:TOP])).tolist()
-    labels = [(lon, lat, str(rank)) for (lon, lat), rank in zip(middles, table.index, strict=False)]
+    middles = shapely.get_coordinates(shapely.point_on_surface(shapes[-TOP:])).tolist()
+    labels = [(lon, lat, str(rank)) for (lon, lat), rank in zip(middles, table.index[-TOP:], strict=True)]
     return MapView(
         [layer],
         say(t"{harm} expected a year"),
