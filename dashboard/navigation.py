@@ -9,7 +9,7 @@ from dashboard.widgets.text import explained
 
 PAGES = {
     t"What happened": {"overview": t"Overview", "casualties": t"Casualties"},
-    t"Where": {"map": t"Map", "sites": t"Sites"},
+    t"Where": {"map": t"Map", "sites": t"Sites", "schemes": t"Schemes"},
     t"Why severe": {
         **{"factors": t"Factors", "models": t"Models", "compare": t"Compare"},
         **{"explain": t"Explain", "whatif": t"What-if"},

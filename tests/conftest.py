@@ -161,6 +161,7 @@ def _settings(sources):
         "crosstab": {"rows": field},
         "district-trend": district,
         "district-profile": district,
+        "appraisal": {"cost": 1e5, "factor": 0.8},
         "sweep": {"setting": "alpha"},
         "scenarios": {"named": {"Before": start, "After": start | {field: new}}},
         "what-moved": {"before": start | {field: old}, "after": start | {field: new}},

@@ -46,6 +46,7 @@ MEASURES = {
     "casualties": Measure(phrase("Casualties"), None, (CASUALTIES,), 1, phrase("{users} hurt")),
     "ksi": Measure(_KSI[0], None, (KILLED, SERIOUSLY_HURT), 2, _KSI[1], graded=True),
     "killed": Measure(phrase("People killed"), None, (KILLED,), 3, phrase("{users} killed")),
+    "cost": Measure(phrase("Costs in {currency} ({year} prices)"), graded=True),
     "severe-share": Measure(
         phrase("Severe share (%)"),
         per_100="severe",
@@ -57,6 +58,7 @@ MEASURES = {
         of_gravest=phrase("Deaths per 100 {gravest:lower} crashes"),
     ),
 }
+CASUALTY_COSTS = {"killed": t"Killed", "serious": t"Seriously injured", "slight": t"Slightly injured"}
 COUNTS = [name for name, each in MEASURES.items() if not each.per_100]
 
 
@@ -106,7 +108,7 @@ def require_levels(dataset: Dataset) -> None:
 def measures_of(dataset: Dataset, names: Iterable[str] = MEASURES) -> dict[str, str]:
     """The label of each measure that these records can give."""
     scale, found = dataset.scale, {}
-    for name in names:
+    for name in (each for each in names if each != "cost" or dataset.costs):
         counted = MEASURES[MEASURES[name].per_100 or name]
         # Where only the worst level is severe, the two counts are one.
         twin = name == "severe" and scale.severe_from == len(scale.levels) - 1
@@ -124,6 +126,9 @@ def tally(dataset: Dataset, count: str) -> Tally:
     require_choice(t"count", count, COUNTS)
     measure, scale = MEASURES[count], dataset.scale
     dataset.require(*measure.columns)
+    if count == "cost":
+        amounts = _cost(dataset)
+        return Tally(label_of(dataset, measure), amounts)
     if measure.first_level:
         require_levels(dataset)
         first = measure.first_level(scale)
@@ -157,9 +162,29 @@ def label_of(dataset: Dataset, measure: Measure) -> str:
     worst, user = dataset.scale.names[-1], counted_user(dataset)
     if dataset.gravest_only and measure.of_gravest:
         return say(Message(measure.of_gravest, {"gravest": dataset.gravest_only.capitalize(), "level": worst}))
+    if measure is MEASURES["cost"] and (costs := dataset.costs):
+        return say(Message(measure.label, {"currency": costs.currency, "year": str(costs.price_year)}))
     if user and measure.of_users:
         return say(Message(measure.of_users, {"users": say(t"{user:many}").capitalize()}))
     return say(Message(measure.label, {"level": t"Level {worst}" if worst.isdigit() else worst}))
+
+
+def costed(dataset: Dataset, per: str) -> dict[str, str]:
+    """The label of each severity that needs a cost, `per` crash or casualty."""
+    if per == "crash":
+        return dict(zip(dataset.scale.levels, dataset.scale.names, strict=True))
+    dataset.require(KILLED, SERIOUSLY_HURT, CASUALTIES)
+    return {each: say(label) for each, label in CASUALTY_COSTS.items()}
+
+
+def _cost(dataset: Dataset) -> np.ndarray:
+    if not (costs := dataset.costs) or set(wanted := costed(dataset, costs.per)) - set(costs.values):
+        raise UnsupportedError(t"This needs a cost for each severity. Give them on the Schemes page.")
+    values = np.array([costs.values[each] for each in wanted])
+    if costs.per == "crash":
+        return values[dataset.level]
+    at_least = np.array([_people(dataset, each) for each in ("killed", "ksi", "casualties")])
+    return values @ np.diff(at_least, axis=0, prepend=0).clip(0)
 
 
 def _people(dataset: Dataset, count: str) -> np.ndarray:

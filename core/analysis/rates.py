@@ -64,7 +64,9 @@ def rates(dataset: Dataset, zones: Zones, what: str = "crashes", per: str = "km2
         )
         values = np.array(intervals.rate(events, exposure, squares=squares))
     table = zones.table.assign(crashes=crashes, events=events, value=values[0], low=values[1], high=values[2])
-    table["unstable"] = (crashes if is_share else events) < intervals.FEWEST_STABLE
+    # A few dear crashes are most of a cost, so it rests on fewer cases than there are crashes.
+    cases = events**2 / np.maximum(squares, 1) if what == "cost" else events
+    table["unstable"] = (crashes if is_share else cases) < intervals.FEWEST_STABLE
     ranked = table.sort_values("value", ascending=False, kind="stable")
     return Rates(label, counted.label, ranked, len(dataset) - int(crashes.sum()), zones)
 

@@ -50,14 +50,14 @@ def compare(
         wander = np.maximum(wander, wander.mean())
         extra = wander * (_of_mean(len(before), _SEASONAL) + _of_mean(len(after), _SEASONAL))
 
-    chance = clump * (1 / (first + 0.5) + 1 / (second + 0.5))
+    chance = 1 / (first / clump + 0.5) + 1 / (second / clump + 0.5)
     freedom = (freedom + _PRIOR_MONTHS) * ((chance + extra) / extra) ** 2
     widened = (first + second) * clump * (1 + extra / chance)
     z = special.ndtri(intervals.change_p(first, second, lengths=lengths, squares=widened) / 2)
     ratio = second / first * lengths[0] / lengths[1]
     margin = np.exp(special.stdtrit(freedom, 1 - intervals.ALPHA / 2) * np.sqrt(chance + extra))
     found = pd.DataFrame({"change": ratio, "low": ratio / margin, "high": ratio * margin}) * 100 - 100
-    found[(first < intervals.FEWEST_STABLE) | (second == 0)] = np.nan
+    found[(first / clump < intervals.FEWEST_STABLE) | (second == 0)] = np.nan
     p = 2 * special.stdtr(freedom, z.clip(-40))
     return found.assign(before=first, after=second, p=np.nan_to_num(p, nan=1), rose=ratio > 1)
 

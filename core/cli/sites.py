@@ -59,6 +59,8 @@ def sites(options: Options) -> Result:
     records = dataset.select(common.selection(options, dataset))
     table, shown = worst_sites(records, **asked).table, make("sites", Sources(records), **asked)
     names = {"harm": "ksi", "expected": "expected_ksi_per_year", "excess": "excess_per_year"}
+    if options.by == "cost":
+        names |= {"harm": "cost", "expected": "expected_cost_per_year"}
     table = table.drop(columns=["place", "shape"]).astype({"harm": int}).rename(columns=names)
     found = {"title": shown.title, "sites": table.reset_index(names="rank").to_dict("records")}
     if not target:

@@ -11,6 +11,7 @@ from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
 from core.exhibits.files import checks, receipt
 from core.exhibits.happened import casualties, overview, target, trends
+from core.exhibits.schemes import appraisal, evaluation
 from core.exhibits.where import crashes, districts, hotspots, one_district, one_site, sites
 from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
 from core.language import say
@@ -50,6 +51,11 @@ EXHIBITS: dict[str, Callable[..., Exhibit]] = {
     "sites": sites.site_list,
     "site-check": sites.site_check,
     "site": one_site.site,
+    "scheme-effect": evaluation.scheme_effect,
+    "scheme-split": evaluation.scheme_split,
+    "scheme-table": evaluation.scheme_table,
+    "appraisal": appraisal.appraisal,
+    "speed-change": appraisal.speed_change,
     "severe-share": factors.severe_share,
     "odds-ratios": odds.odds_ratios,
     "contrasts": odds.contrasts,
@@ -125,6 +131,8 @@ def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:
         given = str(error.errors()[0]["input"])
         raise InputError(t"“{given}” will not do as a setting of “{name}”.") from error
     found, gravest = EXHIBITS[name](sources, **checked), sources.dataset.gravest_only
+    if (costs := sources.dataset.costs) and (name == "appraisal" or "cost" in map(str, checked.values())):
+        found.caption += f" {say(costs.describe())}"
     if gravest and (".why." in EXHIBITS[name].__module__ or name in ("funnel", "district-profile")):
         # A share of such crashes would be read as a share of all.
         return found.titled(say(t"{found.title} ({gravest} crashes only)"))

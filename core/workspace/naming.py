@@ -19,6 +19,8 @@ def dependents(workspace: Workspace, kind: str, name: str) -> list[str]:
     found = [t"the report “{report}”" for report in _reports_using(workspace, kind, name)]
     if kind == "dataset":
         found += [t"the model “{model}”" for model, card in workspace.cards().items() if card.dataset == name]
+        if name in workspace.schemes:
+            found += [t"the scheme “{each.place.name}”" for each in workspace.schemes.load(name).items]
         jobs = workspace.jobs["comparison"].all()
         found += [t"the comparison “{job.name}”" for job in jobs if job.dataset == name]
     if kind == "model" and name in workspace.scenarios:
@@ -68,7 +70,7 @@ def rename(workspace: Workspace, kind: str, name: str, new: str) -> str:
 def _shelves(workspace: Workspace, kind: str) -> list[Shelf[Any]]:
     """A kind's own shelf, then those that hold something under the same name."""
     if kind == "dataset":
-        return [workspace.datasets, workspace.exposures, workspace.networks, workspace.earlier]
+        return [workspace.datasets, *workspace.beside.values(), workspace.earlier]
     if kind == "model":
         return [workspace.models, workspace.scenarios]
     return [workspace.places if kind == "place" else workspace.reports]

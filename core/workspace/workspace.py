@@ -28,6 +28,7 @@ from core.modelling.problem import pose
 from core.modelling.training import training_crashes
 from core.records.dataset import Dataset
 from core.records.dataset.place import Place
+from core.records.dataset.schemes import Costs, Schemes
 from core.records.importing import Draft
 from core.records.profiles import Mapping, SavedMapping, best_match
 from core.records.read import Contents
@@ -80,6 +81,17 @@ class Workspace:
             lambda lines: {"network.parquet": lines},
             lambda _, members: frame_in(members, "network.parquet"),
         )
+        self.costs, self.schemes = (
+            self._spec_shelf(phrase("cost"), Costs),
+            self._spec_shelf(phrase("scheme"), Schemes),
+        )
+        self.beside: dict[str, Shelf[Any]] = {
+            "exposure": self.exposures,
+            "network": self.networks,
+            "costs": self.costs,
+            "schemes": self.schemes,
+        }
+        """What is kept under a dataset's name, by its name in a Dataset."""
         self.scenarios = self._spec_shelf(phrase("scenario"), Scenarios)
         """By the name of their model."""
         self.places = self._spec_shelf(phrase("place"), Place)
@@ -102,10 +114,8 @@ class Workspace:
                     t"There is no dataset called “{name}”. There is {self.dataset_names():and}."
                 )
             found = self._sample(name) if name in SAMPLES else self.datasets.load(name)
-            exposure, network = (
-                each.load(name) if name in each else None for each in (self.exposures, self.networks)
-            )
-            return replace(found, name=name, exposure=exposure, network=network)
+            beside = {part: shelf.load(name) for part, shelf in self.beside.items() if name in shelf}
+            return replace(found, name=name, **beside)
 
         return self._opened.get(self._stamp(name), opened)
 
@@ -265,12 +275,7 @@ class Workspace:
         return clean_name(name)
 
     def _stamp(self, dataset: str) -> Hashable:
-        return (
-            dataset,
-            self.datasets.stamp(dataset),
-            self.exposures.stamp(dataset),
-            self.networks.stamp(dataset),
-        )
+        return dataset, *(each.stamp(dataset) for each in (self.datasets, *self.beside.values()))
 
     def _spec_shelf[S: Spec](self, kind: str, spec: type[S]) -> Shelf[S]:
         return Shelf(

@@ -30,9 +30,10 @@ if tab == "network":
 kinds = {each: KINDS[each] for each in kinds_of(records) or KINDS}
 if records.network is None:
     kinds |= {"junctions": t"Clusters of crashes"} if "junctions" in kinds else {}
+rankings = {each: label for each, label in RANKINGS.items() if each != "cost" or records.costs}
 with row():
     ranking: dict[str, Any] = {"kind": pick(t"Sites", kinds, width=190, **kept("kind"))}
-    ranking["by"], top = pick(t"Ranked by", RANKINGS, width=230, **kept("by")), None
+    ranking["by"], top = pick(t"Ranked by", rankings, width=230, **kept("by")), None
     if ranking["kind"] == "corridors":
         ranking["share"] = (
             st.number_input(say(t"Share of length (%)"), 1, 50, 5, width=150, **kept("share")) / 100

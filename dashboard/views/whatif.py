@@ -81,6 +81,13 @@ def one_crash() -> None:
 
 
 tab = open_tab("whatif", one=t"One crash", all=t"All selected crashes", score=t"Score a file")
+if tab != "score" and any("speed" in each for each in fields):
+    st.page_link(
+        "views/schemes.py",
+        label=say(t"A lower speed also prevents crashes: see the published effect"),
+        icon=":material/speed:",
+        query_params={"schemes": say(t"A change of speed")},
+    )
 if tab == "one":
     one_crash()
 elif tab == "all":

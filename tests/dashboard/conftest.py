@@ -119,7 +119,17 @@ class Analyst:
     def visit_every_tab(self):
         """The messages that the pages give in place of results."""
         messages = set()
-        for title in ("Overview", "Casualties", "Map", "Sites", "Factors", "Models", "Explain", "What-if"):
+        for title in (
+            "Overview",
+            "Casualties",
+            "Map",
+            "Sites",
+            "Schemes",
+            "Factors",
+            "Models",
+            "Explain",
+            "What-if",
+        ):
             self.go(title)
             for tab in self.page.get_by_role("tab").all_inner_texts():
                 self.tab(tab)

@@ -85,7 +85,7 @@ def test_filters_survive_navigation_and_reload_and_an_empty_selection_explains_i
     analyst.sees("people killed per km²")
     analyst.choose("Measure", "Crashes")
     analyst.sees("10,336 of 106,584 crashes")
-    analyst.sees("Paris is highest for crashes per km², at 98.06")
+    analyst.sees("Crashes per km² in Paris: 98.06")
     analyst.choose("More filters", "Weather")
     analyst.choose("Weather", "Fog or smoke")
     analyst.choose("Involving", "Cyclist")

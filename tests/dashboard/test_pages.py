@@ -34,7 +34,7 @@ def test_factors_explain_and_what_if_find_the_planted_effects(analyst, export):
     ("files", "totals", "lacks"),
     [
         ("gb-stats19-2024/*.csv", "2,861 Slight, 1,164 Serious and 35 Fatal", []),
-        ("br-prf/*.zip", "11,779 Damage only, 40,752 Slight", []),
+        ("br-prf/*.zip", "11,779 Damage only, 40,752 Slight", ["tables of vehicles"]),
         ("et-addis/*.csv", "10,415 Slight Injury", ["a date column", "a district column", "coordinates"]),
     ],
     ids=["stats19", "prf", "addis"],
@@ -160,6 +160,8 @@ def test_a_school_is_selected_and_its_crashes_are_listed(analyst):
     analyst.go("Map")
     analyst.tab("Select a place")
     analyst.page.get_by_label("Latitude, longitude").fill("48.8738, 2.295")
+    analyst.page.keyboard.press("Enter")
+    analyst.sees("It holds")
     analyst.page.get_by_label("Name the place").fill("the school")
     analyst.press("Save and select it")
     analyst.sees("crashes within 200 m of the school")

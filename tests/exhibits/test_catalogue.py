@@ -35,6 +35,12 @@ def test_every_exhibit_draws_and_is_marked_as_simulated(every, rich):
     found = every(rich)
     # The simulation has no people. `test_casualties` has the exhibits that need them.
     assert all("lacks" in found.pop(name) for name in ("casualties", "age-and-sex", "age-group", "collisions"))
+    # Nor schemes or costs, which `test_schemes` gives. The power model uses no records.
+    assert all(
+        "Schemes page" in found.pop(name)
+        for name in ("scheme-effect", "scheme-split", "scheme-table", "appraisal")
+    )
+    check(found.pop("speed-change"))
     for name, exhibit in found.items():
         assert not isinstance(exhibit, str), (name, exhibit)
         check(exhibit)

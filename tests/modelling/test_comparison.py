@@ -53,7 +53,7 @@ def test_the_recommendation_counts_crashes_and_is_not_chosen_on_the_held_out_one
     assert differs(plain, plain, "g_mean") == 0
     first, second = comparison.arms
     lucky = first.but(outcome=plain.but(check_g_mean=0.99))
-    assert Comparison(comparison.plan, [lucky, second], "").best()[0].balance == "none"
+    assert Comparison(comparison.plan, [lucky, second], "", "").best()[0].balance == "none"
 
 
 @pytest.mark.parametrize("study", STUDIES)

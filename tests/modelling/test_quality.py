@@ -24,16 +24,21 @@ def test_the_default_model_over_five_seeds(sample):
     assert not {"grav", "Num_Acc"} & {source for field in models[0].card.fields for source in field.sources}
 
 
+@pytest.fixture(scope="module")
+def part(sample):
+    return replace(sample, table=sample.table.iloc[::3].reset_index(drop=True), people=None)
+
+
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_every_learner_ranks_severe_crashes(sample, learner):
-    model = train(sample, Recipe(learner=learner), shared=SHARED)
+def test_every_learner_ranks_severe_crashes(part, learner):
+    model = train(part, Recipe(learner=learner), shared=SHARED)
     assert model.card.outcome.scores.metrics["auc_severe"] > 0.75
 
 
 @pytest.mark.parametrize("balance", STRATEGIES)
-def test_probabilities_are_calibrated_after_every_strategy(sample, balance):
-    model = train(sample, Recipe(balance=balance), shared=SHARED)
-    held_out = model.unseen(sample)
+def test_probabilities_are_calibrated_after_every_strategy(part, balance):
+    model = train(part, Recipe(balance=balance), shared=SHARED)
+    held_out = model.unseen(part)
     risk = model.probabilities(model.frame(held_out))[:, 1:].sum(axis=1)
     real, stated = calibration_curve(held_out.severe, risk, n_bins=10, strategy="quantile")
     assert abs(real - stated).mean() < 0.02

@@ -23,6 +23,7 @@ KINDS = {"junctions": t"Junctions", "corridors": t"Corridors"}
 RANKINGS = {
     "expected": t"Expected harm",
     "excess": t"Excess over similar sites",
+    "cost": t"Expected cost",
     "count": t"Plain count",
 }
 _FEWEST = 50  # Crashes on which to fit a safety performance function.
@@ -90,7 +91,7 @@ def rank_sites(
     records: Dataset, kind: str, by: str, share: float, years: float, *, usual: bool = False
 ) -> Screening:
     """Over so many `years`. The `usual` way has a longer sliding window."""
-    whole, counted = records.whole, tally(records, harm_count(records))
+    whole, counted = records.whole, tally(records, "cost" if by == "cost" else harm_count(records))
     harm = np.ones(len(records)) if counted.amounts is None else counted.amounts.astype(float)
     if kind == "junctions":
         points = layouts.clusters(records) if whole.network is None else layouts.junctions(whole)

@@ -33,7 +33,7 @@ def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Rankin
     columns = {"name": t"Site"} | ({"length_km": t"Length (km)"} if "length_km" in table else {})
     columns |= {
         "crashes": t"Crashes",
-        "harm": t"KSI" if harm_count(dataset) == "ksi" else t"{harm}",
+        "harm": t"KSI" if harm_count(dataset) == "ksi" and by != "cost" else t"{harm}",
         "expected": t"Expected a year",
         **INTERVAL,
     }
@@ -46,7 +46,7 @@ def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Rankin
             caught = found.caught("ours", _size(dataset, zones, ranking))
             title = (
                 t"{what}: a list made this way on {found.earlier} held "
-                t"{100 * caught:.2g}% of {harm:lower} in {found.later}"
+                t"{100 * caught:.2g}% of {found.label:lower} in {found.later}"
             )
     note = (
         t"Ranked by {RANKINGS[by]:lower}. What is expected of {harm:lower} "

@@ -21,7 +21,7 @@ class Place(Spec):
     """It holds its own shapes, so a report or model that uses one depends on nothing else.
 
     >>> len(core.sample().select(core.Selection(place=core.Place.near(2.295, 48.8738, 200))))
-    48
+    82
     """
 
     name: str

@@ -18,6 +18,7 @@ from core.records.dataset.bands import band, in_range
 from core.records.dataset.glossary import Glossary
 from core.records.dataset.receipt import Receipt
 from core.records.dataset.scale import Scale
+from core.records.dataset.schemes import Costs, Schemes
 from core.records.dataset.selection import Selection
 from core.records.profiles import GRAVE, Group, Profile
 from core.spec import Spec
@@ -86,6 +87,8 @@ class Dataset:
     """Population, road length or traffic, by district name."""
     network: gpd.GeoDataFrame | None = field(default=None, repr=False)
     """Road lines with their name, class, lanes, limit and traffic."""
+    costs: Costs | None = field(default=None, repr=False)
+    schemes: Schemes = field(default_factory=Schemes, repr=False)
     faults: pd.DataFrame | None = field(default=None, repr=False)
     """Each impossible cell's crash, `field` and `text`, so that a corrected crash takes its own away."""
     unit: str = "crash"

@@ -1,0 +1,32 @@
+"""Sham schemes at the places with the worst early records, and the same with an effect planted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from core.analysis.measures import tally
+from core.analysis.schemes.effect import Effect
+from core.analysis.schemes.evaluation import evaluate
+from core.analysis.sites.layouts import clusters
+from core.records.dataset import Dataset, Place
+from core.records.dataset.schemes import Scheme
+
+
+def shams(
+    dataset: Dataset, count: str, year: int, draws: int, *, removed: float = 0, size: int = 20
+) -> Iterator[Effect]:
+    """Each draw treats some of the hundred worst places before a year, in that year."""
+    random, years, found = np.random.default_rng(0), dataset["year"].to_numpy(), clusters(dataset)
+    amounts = tally(dataset, count).amounts
+    early = np.bincount(found.index + 1, (years < year) * (1 if amounts is None else amounts))[1:]
+    worst = found.table.iloc[np.argsort(-(early + random.random(len(early)) / 2))[:100]]
+    for _ in range(draws):
+        places = [Place.near(lon, lat, 40) for lon, lat in worst.sample(size, random_state=random).to_numpy()]
+        works = [Scheme(place=each, started=date(year, 1, 1), finished=date(year, 12, 31)) for each in places]
+        treated = np.any([each.holds(dataset.__getitem__) for each in places], axis=0)
+        kept = ~(treated & (years > year) & (random.random(len(dataset)) < removed))
+        yield evaluate(
+            replace(dataset, table=dataset.table[kept].reset_index(drop=True), people=None), works, count
+        ).effect()

@@ -1,0 +1,1 @@
+"""Whether works had an effect, and what the next would be worth."""
