@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import browser, importing, modelling, placebos, sites, statistics, studies, wide
+from benchmarks import browser, importing, modelling, placebos, schemes, sites, statistics, studies, wide
 from benchmarks.timing import Timing
 from core.base import DATA
 
@@ -45,7 +45,18 @@ def side_by_side(name: str, works: tuple[Callable[..., Timing], ...], *given: An
 
 
 def main() -> None:
-    parts = ("models", "import", "browser", "growth", "wide", "studies", "statistics", "placebos", "sites")
+    parts = (
+        "models",
+        "import",
+        "browser",
+        "growth",
+        "wide",
+        "studies",
+        "statistics",
+        "placebos",
+        "sites",
+        "schemes",
+    )
     parser = argparse.ArgumentParser(prog="make bench")
     parser.add_argument("--scale", type=Path, default=DATA / "france", help="a folder of the four BAAC tables")
     parser.add_argument("only", nargs="*", default=parts[:3], help=f"any of {', '.join(parts)}")
@@ -86,6 +97,8 @@ def main() -> None:
             for size in ((20_000, 50_000), (500_000, 1_000_000)):
                 name = f"Corridors: {size[0]:,} segments, {size[1]:,} crashes"
                 side_by_side(name, (sites.sliding_window, sites.screening), *size)
+        if "schemes" in options.only:
+            schemes.table(DATA.parents[1] / "shared/data/agencies/us-houston/crashes_2016_2022.csv")
         if "placebos" in options.only:
             placebos.table()
 

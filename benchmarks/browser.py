@@ -81,6 +81,14 @@ def _filter(page: Page, address: str) -> Timing:
     return Timing(median(times))
 
 
+def _casualties(page: Page, address: str) -> Timing:
+    def load(day: int) -> None:
+        page.goto(f"{address}&to=2020-11-{day:02}")
+        finished(page)
+
+    return Timing(median(timed(partial(load, day))[1] for day in range(1, 8)))
+
+
 def _what_if(page: Page, address: str, ready: str) -> Timing:
     def choose(limit: str) -> None:
         page.keyboard.press("Enter")
@@ -111,11 +119,15 @@ def rows() -> Iterator[tuple[str, Timing, Timing]]:
         with serving(MINIMAL) as address:
             minimal = _what_if(page, address, "→")
         with serving(APP) as address:
-            for name, path in (("Overview", ""), ("Map", "map")):
+            for name, path in (("Overview", ""), ("Casualties", "casualties"), ("Map", "map")):
                 small, large = (
                     _filter(page, f"{address}/{path}?dataset={each}") for each in ("sample", "large")
                 )
                 yield f"Change a filter on {name}: the sample, then the large dataset", small, large
+            small, large = (
+                _casualties(page, f"{address}/casualties?dataset={each}") for each in ("sample", "large")
+            )
+            yield "Load a new casualty table: the sample, then the large dataset", small, large
             yield "Change a what-if input", minimal, _what_if(page, f"{address}/whatif", "Source:")
         minimal = _start(browser, MINIMAL)
         yield "Start to first chart", minimal, _start(browser, APP)

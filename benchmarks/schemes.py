@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from core.analysis.schemes.evaluation import evaluate
 from core.analysis.sites.layouts import clusters
 from core.records.dataset import Dataset, Place
 from core.records.dataset.schemes import Scheme
+from core.records.importing import import_files
 
 
 def shams(
@@ -30,3 +32,14 @@ def shams(
         yield evaluate(
             replace(dataset, table=dataset.table[kept].reset_index(drop=True), people=None), works, count
         ).effect()
+
+
+def table(file: Path) -> None:
+    dataset = import_files([file], "shams")
+    for count, draws in (("crashes", 60), ("severe", 40)):
+        (low, high), (least, most) = (
+            np.transpose([each.interval for each in shams(dataset, count, 2019, draws, removed=part)])
+            for part in (0, 0.3)
+        )
+        shares = (low > 1) | (high < 1), most < 1, (least <= 0.7) & (most >= 0.7)
+        print(f"| {count} | {' | '.join(f'{each.mean():.0%}' for each in shares)} |", flush=True)

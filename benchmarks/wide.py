@@ -21,7 +21,7 @@ from core.records.simulation import simulate
 from core.workspace.workspace import Workspace
 
 DATASETS = ("small", "sample", "large")
-PAGES = ("", "map", "map?map=Hot+spots", "factors", "models", "compare", "explain", "whatif", "data")
+PAGES = ("", "map", "map?map=Hot+spots", "sites", "factors", "models", "compare", "explain", "whatif", "data")
 
 
 def growth(files: list[Path]) -> list[str]:

@@ -14,7 +14,7 @@ from core.records.parse import evident_decimal, evident_order, numbers, split_cl
 from core.records.parse.dates import parse_dates
 from core.records.read import Table, read_files
 from core.records.shapes import read_shapes
-from core.text import name_key
+from core.text import name_key, words_of
 
 MOST_SCHEMES = 1000
 
@@ -35,7 +35,12 @@ def read_schemes(
     order = next(filter(None, [*map(evident_order, days.values()), date_order]), None)
     cells = {each: parse_dates(column, order=order, name=heads[each]) for each, column in days.items()}
     cells |= {each: numbers(table[heads[each]], evident_decimal(table)) for each in ("radius", "cost")}
-    cells |= {each: table[heads[each]].text().to_numpy() for each in ("name", "type")}
+    cells |= {
+        "name": table[heads["name"]].text().to_numpy(),
+        "type": np.asarray(table[heads["type"]].categories, object),
+    }
+    if {"km", "ft", "feet", "miles", "yards"} & set(words_of(heads["radius"] or "").split()):
+        raise InputError(t"Give the radius in metres, in a column headed “radius_m”.")
     rows = pd.DataFrame(cells).assign(shape=shapes).fillna({"name": "", "type": "", "radius": 0})[table.usable]
     if (twice := rows["name"][rows["name"].duplicated() | (rows["name"] == "")]).size:
         raise InputError(t"Each scheme needs a name of its own, and “{twice.iloc[0]}” is blank or used twice.")
@@ -59,9 +64,13 @@ def read_schemes(
 
 
 def read_costs(sources: Iterable[Source], wanted: dict[str, str]) -> dict[str, float]:
-    """By the ids of some labels, from a table whose first column is a severity and whose second is a cost."""
+    """By the ids of some labels, from a table with a column of severities and one of costs."""
     table = read_files(sources).tables[0]
-    names, amounts, *_ = (*table.headers.values(), None, None)
+    heads = sorted(table.headers.values(), key=lambda each: table[each].values.str.contains(r"\d").mean() > 0.6)
+    names, amounts = (
+        heads[0],
+        next((each for each in heads[1:] if table[each].values.str.contains(r"\d").any()), None),
+    )
     given = zip(table[names].text().fillna(""), numbers(table[amounts], evident_decimal(table)), strict=True)
     known = {
         key: amount
@@ -75,7 +84,7 @@ def read_costs(sources: Iterable[Source], wanted: dict[str, str]) -> dict[str, f
     }
     if lacking := [wanted[each] for each, amount in found.items() if amount is None]:
         raise InputError(
-            t"“{table.name}” gives no cost for {lacking:and}. It needs a severity, then a cost, on each row."
+            t"“{table.name}” gives no cost for {lacking:and}. It needs a severity and a cost on each row."
         )
     return {each: float(amount or 0) for each, amount in found.items()}
 

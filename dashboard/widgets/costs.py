@@ -22,7 +22,7 @@ def take_costs(dataset: Dataset) -> None:
     per = pick(t"Cost of", {"crash": t"A crash", "casualty": t"A casualty"}, str(old and old.per), width=170)
     labels, (files, _) = (
         costed(dataset, per),
-        uploaded(t"Table of costs (optional)", t"A severity, then a cost, on each row."),
+        uploaded(t"Table of costs (optional)", t"A severity and a cost on each row."),
     )
     start = read_costs(files, labels) if files else old.values if old and old.per == per else {}
     with row():
