@@ -16,6 +16,7 @@ from core.analysis.sites.worst import worst_sites
 from core.exhibits.catalogue import make
 from core.exhibits.exhibit import Sources
 from core.files import Upload
+from core.records.dataset import Place, Selection
 from core.records.importing import import_files
 from core.records.network import as_network, guess_traits, read_lines
 
@@ -154,3 +155,17 @@ def test_the_default_beats_past_counts_on_later_years(agencies, agency, kind, si
     if kind == "corridors":
         strip = make("site", Sources(dataset), part="strip", kind=kind).table
         assert strip.iloc[:, 1:].to_numpy().sum() >= worst_sites(dataset, kind=kind).table["crashes"][1]
+
+
+def test_a_share_is_of_the_selected_areas_roads(town, agencies):
+    _, dataset, _ = town
+    corner = gpd.GeoSeries(
+        [shapely.box(WEST, SOUTH, WEST + 10.5 * BLOCK, SOUTH + 22 * BLOCK)], crs=27700
+    ).to_crs(4326)
+    half = dataset.select(Selection(place=Place.of(corner.to_numpy(), 0, "west")))
+    lengths = [screen(each, "corridors", share=0.1).table["length_km"].sum() for each in (half, dataset)]
+    assert lengths[0] == pytest.approx(lengths[1] / 2, rel=0.15)
+    brazil = import_files(list(agencies.glob("br-prf/*.zip")), "prf")
+    state = brazil.select(Selection(values={"district": ("Santa Catarina",)}))
+    # The state has about 2,400 km of federal road.
+    assert screen(state, "corridors").table["length_km"].sum() == pytest.approx(0.05 * 2400, rel=0.25)

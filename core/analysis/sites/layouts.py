@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,33 @@ class Lines:
 def has_routes(dataset: Dataset) -> bool:
     """Whether crashes have a road and a kilometre point."""
     return KM in dataset
+
+
+def roads_selected(records: Dataset) -> Dataset:
+    """The whole dataset, but with only the roads of the selected districts or place."""
+    whole, place, districts = records.whole, records.selection.place, records.chosen_districts
+
+    def compute() -> Dataset:
+        own = place.holds(whole.__getitem__) if place else np.ones(len(whole), bool)
+        own = own & whole[DISTRICT].isin(districts).to_numpy() if districts else own
+        if whole.network is None or LON not in whole:
+            return (
+                replace(whole, table=whole.table.assign(**{KM: whole[KM].where(own)})) if KM in whole else whole
+            )
+        # A road lies where its nearest crash does, which needs no outlines.
+        points, middles = (
+            _SPHERE.points(whole[LON].to_numpy(), whole[LAT].to_numpy()),
+            shapely.centroid(whole.network.geometry.to_numpy()),
+        )
+        located = np.isfinite(points[:, 0])
+        kept = own[located][
+            KDTree(points[located]).query(_SPHERE.points(*shapely.get_coordinates(middles).T))[1]
+        ]
+        if not kept.any():
+            raise UnsupportedError(t"The road network does not reach the selected area.")
+        return replace(whole, network=whole.network[kept].reset_index(drop=True))
+
+    return whole.remember(("roads selected", place, districts), compute) if place or districts else whole
 
 
 def network_of(whole: Dataset) -> Roads:
@@ -171,7 +198,8 @@ def along_routes(whole: Dataset) -> Lines:
         step = np.floor(whole[KM].to_numpy(float) * 1000 / _ROUTE_CELL + 1e-3)
         keys = np.where(step < 2**19, route * 2**20 + np.nan_to_num(step).astype(np.int64), -1)
         # The road is taken to be there between crashes that are close, so a mistyped kilometre adds little.
-        known = np.unique(keys[keys >= 0])
+        if not len(known := np.unique(keys[keys >= 0])):
+            raise UnsupportedError(t"No selected crash has a road and a kilometre point.")
         gaps = np.diff(known, append=known[-1] + 2**20)
         sizes = np.where(gaps <= 2 * _ROUTE_REACH, gaps, _ROUTE_WINDOW)
         every = np.repeat(known - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())

@@ -91,7 +91,10 @@ def rank_sites(
     records: Dataset, kind: str, by: str, share: float, years: float, *, usual: bool = False
 ) -> Screening:
     """Over so many `years`. The `usual` way has a longer sliding window."""
-    whole, counted = records.whole, tally(records, "cost" if by == "cost" else harm_count(records))
+    whole, counted = (
+        layouts.roads_selected(records),
+        tally(records, "cost" if by == "cost" else harm_count(records)),
+    )
     harm = np.ones(len(records)) if counted.amounts is None else counted.amounts.astype(float)
     if kind == "junctions":
         points = layouts.clusters(records) if whole.network is None else layouts.junctions(whole)

@@ -73,7 +73,8 @@ def age_and_sex(sources: Sources, count: str | None = None, ages: tuple[int, ...
             known[sex] * (1 if at or not sexes[1:] else -1),
             SERIES[at],
             name=sex,
-            **charts.labelled(known[sex], ".0f"),
+            cliponaxis=False,
+            **charts.labelled(known[sex], ".0f", "outside"),
         )
         for at, sex in enumerate(sexes)
     ]
