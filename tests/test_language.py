@@ -11,6 +11,7 @@ import pytest
 from babel.messages.pofile import write_po
 from streamlit.testing.v1 import AppTest
 
+from core.analysis.sites.worst import worst_sites
 from core.base import DASHBOARD
 from core.exhibits.catalogue import make
 from core.language import catalogue, english, extraction, say, speaking
@@ -89,7 +90,8 @@ def words_in(spec, shown=False):
 def towns_of(exhibit):
     """Those that it may name: a town's name is not translated."""
     names = [place[2] for place in exhibit.map.place_names(100)] if exhibit.map else exhibit.table.iloc[:, 1]
-    return [*names, *(label.split(" ", 1)[1] for *_, label in (exhibit.map.labels if exhibit.map else ()))]
+    names = [*names, *exhibit.rows.get(say(t"Site"), ())]
+    return [*names, *(label.split(" ", 1)[-1] for *_, label in (exhibit.map.labels if exhibit.map else ()))]
 
 
 def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready, greek):
@@ -105,6 +107,10 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
         if name == "crash-list":
             # Its coordinates and ids are for other programs to read.
             texts = [text for text in texts if not re.fullmatch(r"[-\d.]+", str(text))]
+        if name == "site" and not isinstance(found, str):
+            texts = [str(text).replace(worst_sites(sources.dataset).table["name"][1], "") for text in texts]
+        if name == "sites" and not isinstance(found, str):
+            texts = [text for text in texts if not str(text).isdigit()]
         if name in ("hot-spots", "hexagon-map") or getattr(found, "map", None):
             towns = re.compile("|".join(map(re.escape, sorted(towns_of(found), key=len, reverse=True))) or "$^")
             texts = [towns.sub("", str(text)) for text in texts]

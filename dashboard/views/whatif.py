@@ -82,11 +82,8 @@ def one_crash() -> None:
 
 tab = open_tab("whatif", one=t"One crash", all=t"All selected crashes", score=t"Score a file")
 if tab != "score" and any("speed" in each for each in fields):
-    st.page_link(
-        "views/schemes.py",
-        label=say(t"A lower speed also prevents crashes: see the published effect"),
-        icon=":material/speed:",
-        query_params={"schemes": say(t"A change of speed")},
+    st.caption(
+        say(t"Lower speeds also prevent crashes. For that, see “A change of speed” on the Schemes page.")
     )
 if tab == "one":
     one_crash()

@@ -124,7 +124,7 @@ def test_the_commands_and_their_files(town, roadlens, tmp_path, workspace):
         (tmp_path / f"bare.{part}").write_bytes((folder / f"roads.{part}").read_bytes())
     assert "which grid" in roadlens("network", "city", tmp_path / "bare.shp", fails=True)
     assert len(workspace.dataset("city").network) == 924
-    roadlens("delete", "dataset", "city")
+    roadlens("delete", "dataset", "city", "--yes")
     assert not workspace.networks.names()
 
 

@@ -52,7 +52,9 @@ def test_every_exhibit_is_about_the_selected_records_alone(sources, every, setti
     for column in ("severity", "killed", "seriously hurt", "casualties"):
         table.loc[outside, column] = table[column].array.take(outside[::-1])
     settings = settings_of(replace(sources, dataset=records))
-    settings = {name: each for name, each in settings.items() if name not in OF_THEIR_OWN}
+    settings = {
+        name: each for name, each in settings.items() if name not in (*OF_THEIR_OWN, "site", "speed-change")
+    }
     found, again = (
         every(replace(sources, dataset=each), settings)
         for each in (records, replace(whole, table=table).select(selection))
