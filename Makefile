@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 VERSION := $(shell cat .python-version)
 
-.PHONY: run test lint bench
+.PHONY: run test test-all lint bench
 
 run: .venv/for-running
 	$(BIN)/roadlens serve
 
 # A process more than CI has cores, as browser tests spend much of their time waiting.
 test: .venv/for-testing
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not slow"
+
+test-all: .venv/for-testing
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/for-testing

@@ -34,6 +34,7 @@ def test_python_examples(workspace, monkeypatch, tmp_path, page):
         exec(code, {})
 
 
+@pytest.mark.slow
 def test_command_examples(roadlens, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for line in "".join(examples("scripting.md", "console")).splitlines():

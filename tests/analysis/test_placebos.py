@@ -27,6 +27,7 @@ def test_change_in_france(year, count):
     holds(placebos.change(year, count))
 
 
+@pytest.mark.slow
 def test_change_in_brazil(agencies):
     brazil = import_files(agencies.glob("br-prf/*.zip"), "prf")
     holds(placebos.change(brazil))

@@ -34,10 +34,12 @@ def test_factors_explain_and_what_if_find_the_planted_effects(analyst, export):
     ("files", "totals", "lacks"),
     [
         ("gb-stats19-2024/*.csv", "2,861 Slight, 1,164 Serious and 35 Fatal", []),
+        ("br-prf/*.zip", "11,779 Damage only, 40,752 Slight", ["tables of vehicles"]),
         ("et-addis/*.csv", "10,415 Slight Injury", ["a date column", "a district column", "coordinates"]),
     ],
-    ids=["stats19", "addis"],
+    ids=["stats19", "prf", "addis"],
 )
+@pytest.mark.slow
 def test_every_page_works_on_an_agencys_file_or_says_what_it_lacks(agencies, analyst, files, totals, lacks):
     analyst.import_files("agency", *agencies.glob(files), sees=totals)
     analyst.go("Explain")

@@ -63,6 +63,7 @@ def test_each_study_runs_on_records_without_people(small, study):
     assert len(compare(small, plan).finished) == len(plan.arms())
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_table(small):
     plan = Plan(
         learners=("xgboost", "forest", "logistic"), strategies=("none", "weights", "undersample", "smote")

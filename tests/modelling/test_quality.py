@@ -16,6 +16,7 @@ from core.modelling.training import Shared, train
 SHARED = Shared()
 
 
+@pytest.mark.slow
 def test_the_default_model_over_five_seeds(sample):
     models = [train(sample, Recipe(seed=seed)) for seed in range(5)]
     scores = [model.card.outcome.scores.metrics for model in models]

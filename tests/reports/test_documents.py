@@ -49,6 +49,7 @@ def text_of(path):
     return path.read_text(encoding="utf-8").split("<script>")[0]
 
 
+@pytest.mark.slow
 def test_all_four_formats_give_the_numbers_on_the_pages(chrome, roadlens, workspace, tmp_path):
     roadlens("train", "sample", "--name", "M")
     roadlens("compare", "sample", "--learners", "tree", "--balance", "none")

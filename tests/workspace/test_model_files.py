@@ -129,13 +129,14 @@ def test_a_model_that_a_library_would_make_predict_otherwise_is_refused_naming_t
         load(drifted | older)
 
 
+@pytest.mark.slow
 def test_damaged_model_files_load_or_are_refused_and_never_crash():
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("fuzz_models.py"), "12"],
+        [sys.executable, Path(__file__).with_name("fuzz_models.py"), "25"],
         capture_output=True,
         text=True,
         check=False,
     )
     assert done.returncode == 0, done.stderr[-2000:]
     results = json.loads(done.stdout)
-    assert results["refused"] > 25 and results["loaded"] > 8
+    assert results["refused"] > 60 and results["loaded"] > 20
