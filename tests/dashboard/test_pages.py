@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from core.geography.districts import bundled
 
 
+@pytest.mark.slow
 def test_factors_explain_and_what_if_find_the_planted_effects(analyst, export):
     analyst.choose("Dataset", "simulated-portugal")
     analyst.go("Factors")
@@ -143,6 +144,7 @@ def test_a_dataset_deleted_in_another_tab(analyst, visit, roadlens, export):
     other.sees("“doomed” has been deleted")
 
 
+@pytest.mark.slow
 def test_labels_from_a_file_stay_text_on_every_page(analyst, roadlens, hostile_files):
     roadlens("import", *hostile_files, "--name", "![](//127.0.0.1:9/name)")
     roadlens("train", "![](//127.0.0.1:9/name)", "--name", "![](//127.0.0.1:9/model)")

@@ -31,12 +31,14 @@ def part(sample):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.slow
 def test_every_learner_ranks_severe_crashes(part, learner):
     model = train(part, Recipe(learner=learner), shared=SHARED)
     assert model.card.outcome.scores.metrics["auc_severe"] > 0.75
 
 
 @pytest.mark.parametrize("balance", STRATEGIES)
+@pytest.mark.slow
 def test_probabilities_are_calibrated_after_every_strategy(part, balance):
     model = train(part, Recipe(balance=balance), shared=SHARED)
     held_out = model.unseen(part)

@@ -135,6 +135,7 @@ def test_a_csv_defuses_formulas_and_leaves_numbers():
     }
 
 
+@pytest.mark.slow
 def test_an_image_has_print_resolution_and_its_title_source_and_n(chrome, sample):
     exhibit = make("district-map", Sources(sample))
     png = export_exhibit(exhibit, sample, "png", "slide")
