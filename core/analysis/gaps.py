@@ -87,9 +87,12 @@ def _thin(crashes: pd.Series) -> np.ndarray:
 
 
 def _recorded_days(whole: Dataset) -> pd.DataFrame:
-    daily = whole[DATE].value_counts().rename("crashes").rename_axis("day").reset_index()
-    months = daily.groupby(daily["day"].dt.to_period("M")).agg(
-        first=("day", "min"), last=("day", "max"), crashes=("crashes", "sum")
+    daily = whole[DATE].value_counts(sort=False).sort_index()
+    days, periods = daily.index, daily.index.to_period("M")
+    first = np.flatnonzero(~periods.duplicated())
+    months = pd.DataFrame(
+        {"first": days[first], "last": days[np.roll(first, -1) - 1], "crashes": np.add.reduceat(daily.to_numpy(), first)},
+        periods[first],
     )
     usual = float(np.median(np.repeat(months["crashes"], np.sqrt(months["crashes"]).astype(int))))
     months = months.reindex(pd.period_range(months.index[0], months.index[-1]))

@@ -10,11 +10,11 @@ _EARTH = pyproj.Geod(ellps="WGS84")
 
 
 class Plane:
-    """Metres east and north of the middle of some places. Distances hold to 0.1% within 500 km of it."""
+    """Metres east and north of the middle of some places. Distances hold to 0.2% within 500 km of it."""
 
     def __init__(self, lon: np.ndarray, lat: np.ndarray) -> None:
         self._projection = pyproj.Proj(
-            proj="aeqd", lon_0=np.nanmedian(lon), lat_0=np.nanmedian(lat), ellps="WGS84"
+            proj="stere", lon_0=np.nanmedian(lon), lat_0=np.nanmedian(lat), ellps="WGS84"
         )
 
     def points(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:

@@ -43,25 +43,28 @@ class Roads:
 
     def near(self, points: np.ndarray, metres: float) -> pd.DataFrame:
         """For each `point`, the nearest `cell` of each `stroke` within some metres, and its `distance`."""
-        (start, step, tree), stroke, parts = self._chords, self.cells["stroke"].to_numpy(), []
-        rows = np.flatnonzero(np.isfinite(points[:, 0]))
+        (start, turn, lengths, tree), stroke, parts = self._chords, self.cells["stroke"].to_numpy(), []
+        rows, spots, reach = np.flatnonzero(np.isfinite(points[:, 0])), _complex(points), metres + CELL / 1.5
         for some in np.array_split(rows, len(rows) // _CHUNK + 1):
-            found = tree.query(points[some], _CANDIDATES, distance_upper_bound=metres + CELL / 1.5, workers=-1)[
-                1
-            ]
-            point, cell = some[np.nonzero(found < tree.n)[0]], found[found < tree.n]
-            offset, chord = points[point] - start[cell], step[cell]
-            part = ((offset * chord).sum(axis=1) / np.maximum((chord**2).sum(axis=1), 1e-9)).clip(0, 1)
-            distance = np.hypot(*(offset - part[:, None] * chord).T)
-            pairs = pd.DataFrame({"point": point, "cell": cell, "stroke": stroke[cell], "distance": distance})
-            parts.append(pairs[distance <= metres].sort_values("distance").drop_duplicates(["point", "stroke"]))
-        return pd.concat(parts, ignore_index=True)
+            found = tree.query(points[some], _CANDIDATES, distance_upper_bound=reach, workers=-1)[1].ravel()
+            point, cell = some[(hit := np.flatnonzero(found < tree.n)) // _CANDIDATES], found[hit]
+            # Seen from the start of its cell, along it and across it.
+            offset, length = (spots[point] - start[cell]) * turn[cell], lengths[cell]
+            distance = abs(offset - offset.real.clip(0, length))
+            kept = np.flatnonzero(distance <= metres)
+            kept = kept[np.argsort(distance[kept])]
+            kept = kept[~pd.Index(point[kept] * len(stroke) + stroke[cell[kept]]).duplicated()]
+            parts.append((point[kept], cell[kept], stroke[cell[kept]], distance[kept]))
+        columns = map(np.concatenate, zip(*parts, strict=True))
+        return pd.DataFrame(dict(zip(("point", "cell", "stroke", "distance"), columns, strict=True)))
 
     @cached_property
-    def _chords(self) -> tuple[np.ndarray, np.ndarray, KDTree]:
+    def _chords(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, KDTree]:
+        """Each cell as a straight line: its start, the turn that points it east, and its length."""
         start = self.at(self.cells["begin"].to_numpy())
         step = self.at((self.cells["begin"] + self.cells["metres"]).to_numpy()) - start
-        return start, step, KDTree(start + step / 2, balanced_tree=False, compact_nodes=False)
+        tree = KDTree(start + step / 2, balanced_tree=False, compact_nodes=False)
+        return _complex(start), np.exp(-1j * np.angle(_complex(step))), np.hypot(*step.T), tree
 
 
 def roads_from(lines: np.ndarray, names: np.ndarray) -> Roads:
@@ -143,3 +146,7 @@ def _walk(partner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             strokes.append(stroke)
             end = onward[end ^ 1]
     return np.array(entries), np.array(strokes)
+
+
+def _complex(xy: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(xy, float).view(complex)[:, 0]

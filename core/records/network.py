@@ -68,10 +68,12 @@ def as_network(lines: gpd.GeoDataFrame, columns: dict[str, str | None]) -> gpd.G
     """The lines with a column for each of the `TRAITS`, blank where there is none."""
     traits = {}
     for trait in TRAITS:
-        cells = Column.blank(len(lines))
-        if header := columns.get(trait):
-            require_choice(t"column", header, lines.columns.drop(lines.geometry.name))
-            cells = Column.of(pa.array(lines[header].astype("str"), pa.string()))
+        if not (header := columns.get(trait)):
+            blank = pd.Categorical.from_codes(np.full(len(lines), -1), pd.Index([], dtype="str"))
+            traits[trait] = np.full(len(lines), np.nan) if trait in _NUMBERS else blank
+            continue
+        require_choice(t"column", header, lines.columns.drop(lines.geometry.name))
+        cells = Column.of(pa.array(lines[header].astype("str"), pa.string()))
         if trait in _NUMBERS:
             # Such as "30 mph" or "2;3".
             amounts = numbers(
@@ -81,7 +83,7 @@ def as_network(lines: gpd.GeoDataFrame, columns: dict[str, str | None]) -> gpd.G
             traits[trait] = np.where((amounts > 0) & (amounts <= _NUMBERS[trait]), amounts, np.nan)
         else:
             traits[trait] = cells.categories
-    return gpd.GeoDataFrame(pd.DataFrame(traits), geometry=lines.geometry.to_numpy(), crs=4326)
+    return gpd.GeoDataFrame(pd.DataFrame(traits), geometry=lines.geometry.array, crs=4326)
 
 
 def _stated_lines(layer: Upload, uploads: list[Upload]) -> int:

@@ -1,6 +1,7 @@
 """Choosing the stretches that hold most harm for their length, with each crash counted once."""
 
 import heapq
+from itertools import islice, repeat
 
 import numpy as np
 import pandas as pd
@@ -20,42 +21,50 @@ def choose(
     window, stroke = window or lines.window, lines.cells["stroke"].to_numpy()
     point, cell = (lines.pairs[each].to_numpy() for each in ("point", "cell"))
     crashes_on = sparse.csr_array((np.ones(len(cell), bool), (cell, point)), (len(stroke), len(values)))
-    cells_of, taken = crashes_on.T.tocsr(), np.full(len(values), -1)
-    worth, left = (
-        prior + np.bincount(cell, values[point], len(stroke)),
-        lines.cells["metres"].to_numpy(copy=True),
-    )
+    amounts, sizes = prior + np.bincount(cell, values[point], len(stroke)), lines.cells["metres"].to_numpy()
     fits = np.append(stroke[window - 1 :] == stroke[: max(len(stroke) - window + 1, 0)], np.zeros(window, bool))
-
-    def density(start: int) -> float:
-        length = left[start : start + window].sum()
-        return worth[start : start + window].sum() / length if length else 0
-
     starts = np.flatnonzero(fits)
-    sums, lengths = (np.append(0, np.cumsum(each)) for each in (worth, left))
+    sums, lengths = (np.append(0, np.cumsum(each)) for each in (amounts, sizes))
     first = (sums[starts + window] - sums[starts]) / (lengths[starts + window] - lengths[starts])
     # Equal windows are taken in no order of place.
     first *= 1 + 1e-9 * np.random.default_rng(0).random(len(first))
-    waiting, chosen = list(zip((-first).tolist(), starts.tolist(), strict=True)), []
-    heapq.heapify(waiting)
+    order = np.argsort(-first)
+    # Most windows are never reached, so each joins the heap only when the one before it has left.
+    unseen = zip((-first[order]).data, starts[order].data, repeat(True))
+    waiting, chosen = list(islice(unseen, 1)), []
+    # The loop reads a few numbers at a time, which plain views do far faster than arrays.
+    worth, left, value, taken = (
+        np.array(each).data for each in (amounts, sizes, values, np.full(len(values), -1))
+    )
+    (crash_at, crashes), (cell_at, cells) = (
+        (each.indptr.data, each.indices.data) for each in (crashes_on, crashes_on.T.tocsr())
+    )
+
+    def density(start: int) -> float:
+        length = sum(left[start : start + window])
+        return sum(worth[start : start + window]) / length if length else 0
+
     while waiting and -waiting[0][0] > 1e-12:
-        was, start = heapq.heappop(waiting)
+        was, start, fresh = heapq.heappop(waiting)
+        for following in islice(unseen, fresh):
+            heapq.heappush(waiting, following)
         if (now := density(start)) < -was * (1 - 1e-6):
-            heapq.heappush(waiting, (-now, start))
+            heapq.heappush(waiting, (-now, start, False))
             continue
-        if (length := left[start : start + window].sum()) > metres:
+        if (metres := metres - sum(left[start : start + window])) < 0:
             break
-        metres -= length
-        for each in (start + np.flatnonzero(left[start : start + window])).tolist():
-            own = crashes_on.indices[crashes_on.indptr[each] : crashes_on.indptr[each + 1]]
-            taken[own := own[taken[own] < 0]] = each
-            np.subtract.at(worth, *_spread(cells_of, own, values))
+        for each in filter(left.__getitem__, range(start, start + window)):
+            for crash in crashes[crash_at[each] : crash_at[each + 1]]:
+                if taken[crash] < 0:
+                    taken[crash] = each
+                    for other in cells[cell_at[crash] : cell_at[crash + 1]]:
+                        worth[other] -= value[crash]
             worth[each] = left[each] = 0
             chosen.append(each)
         for near in range(max(start - window + 1, 0), start + window):
             if fits[near] and (now := density(near)):
-                heapq.heappush(waiting, (-now, near))
-    return np.array(chosen, int), taken
+                heapq.heappush(waiting, (-now, near, False))
+    return np.array(chosen, int), np.array(taken)
 
 
 def runs(lines: Lines, chosen: np.ndarray) -> pd.Series:
@@ -67,10 +76,3 @@ def runs(lines: Lines, chosen: np.ndarray) -> pd.Series:
     return pd.Series(np.cumsum(apart) - 1, cells)
 
 
-def _spread(
-    cells_of: sparse.csr_array, crashes: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every cell that some crashes lie on, with the crash's value."""
-    starts, sizes = cells_of.indptr[crashes], cells_of.indptr[crashes + 1] - cells_of.indptr[crashes]
-    places = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-    return cells_of.indices[places], np.repeat(values[crashes], sizes)
