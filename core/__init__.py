@@ -7,6 +7,7 @@ lazy from core.exhibits.catalogue import make
 lazy from core.exhibits.exhibit import Sources
 lazy from core.explain.attribution import explain as explain_model
 lazy from core.explain.scoring import score_files
+lazy from core.language import speaking
 lazy from core.modelling.comparison import Plan, compare
 lazy from core.modelling.recipe import Recipe
 lazy from core.modelling.training import train
@@ -26,5 +27,6 @@ __all__ += [
     "measure",
     "sample",
     "score_files",
+    "speaking",
     "train",
 ]

@@ -91,7 +91,11 @@ def _recorded_days(whole: Dataset) -> pd.DataFrame:
     days, periods = daily.index, daily.index.to_period("M")
     first = np.flatnonzero(~periods.duplicated())
     months = pd.DataFrame(
-        {"first": days[first], "last": days[np.roll(first, -1) - 1], "crashes": np.add.reduceat(daily.to_numpy(), first)},
+        {
+            "first": days[first],
+            "last": days[np.roll(first, -1) - 1],
+            "crashes": np.add.reduceat(daily.to_numpy(), first),
+        },
         periods[first],
     )
     usual = float(np.median(np.repeat(months["crashes"], np.sqrt(months["crashes"]).astype(int))))

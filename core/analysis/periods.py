@@ -59,6 +59,12 @@ def spans_of(before: str | None, after: str | None) -> tuple[Span, Span] | None:
     return (Span.parse(before), Span.parse(after)) if before and after else None
 
 
+def period_of(dataset: Dataset) -> Span | None:
+    """From the first month that is selected and recorded to the last, if there are dates."""
+    months = coverage(dataset).query("days > 0").index if DATE in dataset else []
+    return Span(months[0], months[-1]) if len(months) else None
+
+
 def coverage(dataset: Dataset) -> pd.DataFrame:
     """For each month of the dataset: the `days` both recorded and selected, and if that is the `whole`.
 

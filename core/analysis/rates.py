@@ -19,7 +19,7 @@ from core.records.dataset import Dataset
 from core.records.ids import DATE
 
 PER = {"km2": t"per km²", "km2-year": t"per km² a year", "count": t"as a count"}
-CLASSES = {"quantile": t"Quantiles", "natural": t"Natural breaks", "equal": t"Equal intervals"}
+CLASSES = {"quantile": t"Equal numbers of districts", "natural": t"Natural breaks", "equal": t"Equal steps"}
 
 
 @dataclass(frozen=True)

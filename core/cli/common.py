@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from core.errors import InputError, require_choice
 from core.geography.layers import COMPANION_SUFFIXES
 from core.language import figure, say
+from core.language.catalogue import languages
 from core.records.dataset import Dataset, Selection
 from core.records.dataset.place import Place
 from core.records.ids import AGE, SEVERITY, SEX
@@ -43,6 +44,7 @@ def command(
             each.rstrip(".").lower(), metavar=each.rstrip("."), nargs="+" if each.endswith("...") else None
         )
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+    parser.add_argument("--language", choices=languages(), help="of what it prints and writes")
     return parser
 
 

@@ -9,6 +9,7 @@ from core.base import __version__
 from core.cli import data, models, results, schemes, serve, sites
 from core.cli.common import Parser, print_result
 from core.errors import RoadlensError
+from core.language import speaking
 
 
 def parser() -> argparse.ArgumentParser:
@@ -31,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words = [*words[1:], words[0]]
     try:
         options = parser().parse_args(words)
-        print_result(*options.run(options), as_json=options.json)
+        with speaking(options.language):
+            print_result(*options.run(options), as_json=options.json)
     except RoadlensError as error:
         print(f"roadlens: {error}", file=sys.stderr)
         return 2

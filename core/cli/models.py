@@ -148,7 +148,10 @@ def explain(options: Options) -> Result:
     dataset = workspace.dataset(options.dataset or model.card.dataset)
     records = dataset.select(common.selection(options, dataset))
     found = attribution.explain(model, records, outcome=options.outcome, split=options.split, rows=options.rows)
-    heading = say(t"Mean |SHAP|, {found.attribution.unit}, on {len(found.records)} records of {dataset.source}")
+    heading = say(
+        t"Average influence on the {found.attribution.unit}, on "
+        t"{len(found.records)} records of {dataset.source}"
+    )
     table = headed(found.importance().round(4), t"Field")
     return found.summary(), f"{heading}\n{as_text(table)}"
 

@@ -1,25 +1,41 @@
 """The table of exhibits. A page, a command and a stored report all ask for one by name and plain parameters."""
 
 import inspect
+import tomllib
 from collections.abc import Callable
 from functools import cache
 from typing import Any, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
+from core.base import ASSETS
 from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
 from core.exhibits.files import checks, receipt
 from core.exhibits.happened import casualties, overview, target, trends
+from core.exhibits.publishing import MOST_HIDDEN, published
 from core.exhibits.schemes import appraisal, evaluation
+from core.exhibits.story import chapters, summary
 from core.exhibits.where import crashes, districts, hotspots, one_district, one_site, sites
-from core.exhibits.why import comparisons, dependence, explanations, factors, odds, performance, whatif
-from core.language import say
+from core.exhibits.why import (
+    comparisons,
+    dependence,
+    explanations,
+    factors,
+    findings,
+    odds,
+    performance,
+    whatif,
+)
+from core.language import say, translate
 from core.records.dataset import Selection
 from core.records.ids import DISTRICT
 from core.spec import Spec
 
 EXHIBITS: dict[str, Callable[..., Exhibit]] = {
+    "summary": summary.summary,
+    "chapter": chapters.chapter,
+    "findings": findings.key_findings,
     "change": trends.change,
     "trend": trends.trend,
     "severity": overview.severity,
@@ -130,13 +146,30 @@ def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:
     except ValidationError as error:
         given = str(error.errors()[0]["input"])
         raise InputError(t"“{given}” will not do as a setting of “{name}”.") from error
+    if not 0 <= sources.hide_under <= MOST_HIDDEN:
+        raise InputError(t"Counts can be hidden under a number of at most {MOST_HIDDEN}.")
     found, gravest = EXHIBITS[name](sources, **checked), sources.dataset.gravest_only
+    found = published(name, found, sources) if sources.hide_under else found
     if (costs := sources.dataset.costs) and (name == "appraisal" or "cost" in map(str, checked.values())):
         found.caption += f" {say(costs.describe())}"
-    if gravest and (".why." in EXHIBITS[name].__module__ or name in ("funnel", "district-profile")):
+    if (
+        gravest
+        and name != "findings"
+        and (".why." in EXHIBITS[name].__module__ or name in ("funnel", "district-profile"))
+    ):
         # A share of such crashes would be read as a share of all.
         return found.titled(say(t"{found.title} ({gravest} crashes only)"))
     return found
+
+
+def method_of(name: str) -> str:
+    """How an exhibit is worked out, with the technical names. Blank where its note says all."""
+    return translate(_methods().get(name, ""))
+
+
+@cache
+def _methods() -> dict[str, str]:
+    return tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
 
 
 @cache

@@ -79,6 +79,13 @@ class Exhibit:
         return literal(print_map(self.map) if self.map else self.chart)
 
 
+class Passage(Exhibit):
+    """Prose in which each sentence comes from a result. Its title is a heading, and its findings are paragraphs.
+
+    Its rows, if it has any, are key figures: what is counted, the figure, and a remark.
+    """
+
+
 @dataclass(frozen=True)
 class Sources:
     """What exhibits are made from. `dataset` has the selection applied.
@@ -90,6 +97,8 @@ class Sources:
     dataset: Dataset
     chosen_model: Model | None = None
     chosen_comparison: Comparison | None = None
+    hide_under: int = 0
+    """For publication: counts under this are hidden."""
 
     @property
     def model(self) -> Model:
@@ -136,7 +145,7 @@ def caption_of(source: str, selection: str, n: Text, scale: Scale | None, *more:
 def model_caption(model: Model, dataset: Dataset, n: Text | None = None) -> str:
     """A caption that names the model too."""
     name, source = model.description, model.card.source
-    about = t"Model: {name}" if source == dataset.source else t"Model: {name}, trained on {source}"
+    about = t"Model: {name}" if source == dataset.stored_source else t"Model: {name}, trained on {source}"
     return caption(dataset, n, about, scale=None if model.card.recipe.target == SEVERE else model.scale)
 
 

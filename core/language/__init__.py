@@ -4,6 +4,6 @@ A sentence is one t-string, such as `t"{name} had {total:crash}"`. Its text is t
 translation may move the values about. `formats.written` lists what may follow the colon.
 """
 
-from core.language.catalogue import current, phrase, speaking, translate
+from core.language.catalogue import current, languages, phrase, speaking, translate
 from core.language.formats import counted, figure, listing, lower_first, number, rounded, significant
 from core.language.messages import Message, Text, english, say

@@ -2,11 +2,13 @@
 
 import gettext
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 
+from babel import Locale
 lazy from babel.messages.mofile import write_mo
 lazy from babel.messages.pofile import read_po
 
@@ -14,18 +16,43 @@ from core.base import ASSETS
 
 LOCALES = ASSETS / "locales"
 ENGLISH = "en_GB"
-_SPOKEN = ContextVar("language", default=ENGLISH)
+_SPOKEN: ContextVar[str | None] = ContextVar("language", default=None)
 
 
 def current() -> str:
     """The code of the language being spoken, which is also its locale for numbers and dates."""
-    return _SPOKEN.get()
+    return _SPOKEN.get() or _usual()
+
+
+@cache
+def _usual() -> str:
+    return locale_of(os.environ.get("ROADLENS_LANGUAGE", "")) or ENGLISH
+
+
+def languages() -> dict[str, str]:
+    """Each language's own name for itself, by its short code."""
+    locales = map(Locale.parse, _locales())
+    return {each.language: str(each.language_name).capitalize() for each in locales}
+
+
+def locale_of(language: str) -> str | None:
+    """`pt_PT` for `pt`, if there is such a catalogue."""
+    return next((each for each in _locales() if language in (each, each.split("_")[0])), None)
+
+
+def _locales() -> list[str]:
+    return [ENGLISH, *sorted(path.stem for path in LOCALES.glob("*.po"))]
 
 
 @contextmanager
-def speaking(language: str) -> Iterator[None]:
-    """Say everything inside the block in a language. Other threads keep their own."""
-    with _SPOKEN.set(language):
+def speaking(language: str | None) -> Iterator[None]:
+    """Say everything inside the block in a language, such as `fr`. Other threads keep their own.
+
+    >>> with core.speaking("fr"):
+    ...     core.sample().label("light")
+    'Luminosité'
+    """
+    with _SPOKEN.set(locale_of(language or "") or current()):
         yield
 
 

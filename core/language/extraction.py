@@ -1,4 +1,4 @@
-"""Every message, as a catalogue to translate: `python -m core.language.extraction > fr.po`."""
+"""Every message, as a catalogue to translate: `python -m core.language.extraction > de.po`."""
 
 import ast
 import sys
@@ -25,8 +25,10 @@ def template() -> Catalog:
         for text in _labels(tomllib.loads(path.read_text(encoding="utf-8"))):
             found.add(text)
     methods = tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
-    for entry in (*methods.values(), *NOUNS.items()):
-        found.add(entry)
+    for text in methods.values():
+        found.add(text)
+    for forms in NOUNS.items():
+        found.add(forms, context="noun")
     return found
 
 

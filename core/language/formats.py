@@ -18,8 +18,10 @@ from core.language.catalogue import ENGLISH, catalogue, current, phrase, transla
 
 NOUNS = {
     **{noun: f"{noun}s" for noun in ("row", "id", "district", "hot spot", "factor", "rule", "field", "column")},
-    **{noun: f"{noun}s" for noun in ("driver", "pedestrian", "cyclist", "motorcyclist", "value", "arm")},
-    **{"crash": "crashes", "person": "people", "casualty": "casualties"},
+    **{noun: f"{noun}s" for noun in ("driver", "pedestrian", "cyclist", "motorcyclist", "value", "death")},
+    **{noun: f"{noun}s" for noun in ("combination", "site")},
+    **{noun: f"{noun}es" for noun in ("crash", "severe crash", "fatal crash")},
+    **{"person": "people", "casualty": "casualties", "serious injury": "serious injuries"},
 }
 """What can be counted, with its plural."""
 _MORE = phrase("{count} more")
@@ -40,6 +42,7 @@ def written(value: Any, style: str = "") -> str:
     | `and`, `or`, `or 4` | A list, of at most 8 or as many as it says |
     | a noun, such as `crash` | A count, or a collection's size, with that noun |
     | `one`, `many` | A noun in the singular or plural |
+    | `plural` | For translators: a label in lower case, in its plural if the catalogue has one |
     """
     if not style:
         return figure(value) if isinstance(value, Real) else str(value)
@@ -49,6 +52,8 @@ def written(value: Any, style: str = "") -> str:
         return translate(value)
     if style in ("lower", "phrase"):
         return lower_first(value if style == "lower" else translate(value))
+    if style == "plural":
+        return catalogue(current()).pgettext(style, lower_first(value))
     if style in ("one", "many"):
         return _noun(value, 1 if style == "one" else 2)
     if style.startswith(("and", "or")):
@@ -114,7 +119,7 @@ def counted(count: float, noun: str) -> str:
 
 
 def _noun(noun: str, count: int) -> str:
-    return catalogue(current()).ngettext(noun, NOUNS.get(noun, f"{noun}s"), count)
+    return catalogue(current()).npgettext("noun", noun, NOUNS.get(noun, f"{noun}s"), count)
 
 
 def listing(items: Iterable[object], *, last: str = "and", most: int = 8) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from core.language.catalogue import ENGLISH, speaking, translate
+from core.language.catalogue import ENGLISH, current, speaking, translate
 from core.language.formats import written
 
 
@@ -41,7 +41,7 @@ def say(text: Text) -> str:
         return text
     pattern, values = (text.pattern, text.values) if isinstance(text, Message) else _parts(text)
     return "".join(
-        words + ("" if name is None else written(_said(values[name]), style or ""))
+        _joined(words, "" if name is None else written(_said(values[name]), style or ""))
         for words, name, style, _ in Formatter().parse(translate(pattern))
     )
 
@@ -73,3 +73,10 @@ def _parts(text: Template) -> tuple[str, dict[str, Any]]:
 
 def _said(value: Any) -> Any:
     return say(value) if isinstance(value, Template | Message) else value
+
+
+def _joined(words: str, value: str) -> str:
+    """French drops the e of `de` and `que` before a vowel, which only the value can show."""
+    if words.endswith("e ") and current() == "fr" and re.match("(?i)[aeiouàâéèêîô]|heure", value):
+        words = re.sub(r"(?i)\b(d|qu)e $", r"\1’", words)
+    return words + value

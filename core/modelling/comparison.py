@@ -118,7 +118,7 @@ class Comparison:
     def finished(self) -> list[tuple[Recipe, Outcome]]:
         found = [(arm.recipe, arm.outcome) for arm in self.arms if arm.outcome]
         if not found:
-            raise UnsupportedError(t"No arm of this comparison has finished yet.")
+            raise UnsupportedError(t"Nothing in this comparison has finished yet.")
         return found
 
     def by_id(self) -> dict[str, tuple[Recipe, Outcome]]:
@@ -134,7 +134,7 @@ class Comparison:
         table = pd.DataFrame(rows, columns=["recipe", "learner", "variant", "seconds", "value", "low", "high"])
         if table["value"].isna().all():
             label = METRICS[metric][0]
-            raise UnsupportedError(t"No arm has a {label} on these records.")
+            raise UnsupportedError(t"No combination has a value for “{label}” on these records.")
         return table.astype({"value": float})
 
     def rows(self) -> list[dict[str, Any]]:
@@ -162,9 +162,9 @@ class Comparison:
         unit = "crash" if recipe.unit == "crash" else "casualty"
         others = [pair for pair in self.finished if pair[0] != recipe]
         if not outcome.scores.skilled:
-            return say(t"Even the best arm, {arm}, cannot be told from chance, so none is recommended.")
+            return say(t"Even the best, {arm}, cannot be told from chance, so none is recommended.")
         parts = [t"Use {arm}: it did best on the training records kept back for choosing."]
-        finds = t"It finds {found} of the {severe} held-out {word} {unit:many}"
+        finds = t"It finds {found} of the {severe} {word} {unit:many} kept for testing"
         if plain := [pair for pair in others if pair[0].balance == "none"]:
             other, against = max(
                 plain, key=lambda pair: (pair[0].learner == recipe.learner, pair[1].check_g_mean)
@@ -181,11 +181,10 @@ class Comparison:
             runner_up, theirs = max(others, key=lambda pair: pair[1].scores.metrics["g_mean"] or 0)
             second = self.plan.label(runner_up)
             verdicts = {
-                1: t"On held-out G-mean it is clearly better than the best of the rest, {second}.",
-                0: t"On held-out G-mean it cannot be told apart from the best of the rest, {second}.",
+                1: t"Its balanced score is clearly better than that of the best of the rest, {second}.",
+                0: t"Its balanced score cannot be told apart from that of the best of the rest, {second}.",
                 -1: (
-                    t"{second} did better on the held-out records, but choosing "
-                    t"by those would flatter its score."
+                    t"{second} did better on the test records, but choosing by those would flatter its score."
                 ),
             }
             parts.append(verdicts[differs(outcome, theirs, "g_mean")])
@@ -221,7 +220,7 @@ def compare(dataset: Dataset, plan: Plan | None = None, *, scheduler: str | None
     """
     plan = plan or Plan(recipe=Recipe(selection=dataset.selection))
     arms = dict(run_arms(dataset, dict(enumerate(plan.arms())), scheduler=scheduler))
-    return Comparison(plan, [arms[at] for at in sorted(arms)], dataset.source, dataset.about.digest)
+    return Comparison(plan, [arms[at] for at in sorted(arms)], dataset.stored_source, dataset.about.digest)
 
 
 def run_arms(

@@ -17,18 +17,30 @@ _CALIBRATION_BINS = 10
 _Z = 1.96
 
 METRICS = {
-    "g_mean": (t"G-mean", t"The geometric mean of each level's recall: zero if any level is never found."),
-    "macro_recall": (t"Macro recall", t"The share of each level that is found, averaged over levels."),
-    "macro_f1": (t"Macro F1", t"The balance of precision and recall, averaged over levels."),
-    "auc_severe": (t"AUC", t"The chance that a severe record is ranked above a lesser one: 0.5 is guessing."),
+    "g_mean": (t"Balanced score", t"High only if every level is often found; zero if one never is (G-mean)."),
+    "macro_recall": (
+        t"Average share found",
+        t"The share of each level that is found, averaged over levels (macro recall).",
+    ),
+    "macro_f1": (
+        t"Found and right",
+        t"How often a level is both found and rightly named, averaged over levels (macro F1).",
+    ),
+    "auc_severe": (
+        t"Ranking skill",
+        t"The chance that a severe record is ranked above a lesser one: 0.5 is guessing (AUC).",
+    ),
     "severe_recall": (t"Severe found", t"The share of severe records that are called severe (sensitivity)."),
     "false_alarms": (t"False alarms", t"The share of lesser records that are called severe (1 − specificity)."),
-    "severe_precision": (t"Severe precision", t"The share of those called severe that are."),
+    "severe_precision": (t"Severe calls right", t"The share of those called severe that are (precision)."),
     "accuracy": (t"Accuracy", t"The share of all records given their right level (micro F1)."),
-    "weighted_f1": (t"Weighted F1", t"F1 averaged over levels by their size."),
+    "weighted_f1": (
+        t"Found and right, by size",
+        t"The same, with each level counted by its size (weighted F1).",
+    ),
     "calibration_error": (
-        t"Calibration error",
-        t"The average gap between the stated and the real share of severe.",
+        t"Error in stated chances",
+        t"The average gap between the stated and the real share of severe (calibration).",
     ),
 }
 

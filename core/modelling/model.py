@@ -109,7 +109,7 @@ class Model:
     def require_skill(self) -> None:
         if not self.card.outcome.scores.skilled:
             raise UnsupportedError(
-                t"“{self.name}” cannot be told from chance on held-out records, so it has nothing to explain. "
+                t"“{self.name}” cannot be told from chance on the test records, so it has nothing to explain. "
                 t"It needs more records, or more telling fields."
             )
 

@@ -115,7 +115,7 @@ def train(
     card = Card(
         dataset=dataset.name,
         digest=dataset.about.digest,
-        source=dataset.source,
+        source=dataset.stored_source,
         profile=dataset.about.profile,
         recipe=recipe.but(selection=records.selection),
         fields=tuple(each for each in records.about.fields if each.id in used),

@@ -21,7 +21,7 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from core.errors import RoadlensError, WorkspaceError, reading
-from core.language import phrase
+from core.language import current, phrase
 from core.modelling.comparison import Arm, Comparison, Plan
 from core.spec import Spec
 from core.workspace.migrations import upgraded
@@ -113,10 +113,15 @@ class Jobs:
             for ended in ("cancel", "status.json"):
                 remove(folder / ended)
             command = [sys.executable, "-P", "-m", "core.cli", "run-job", self.kind, "--", name]
+            settings = {
+                "ROADLENS_WORKSPACE": str(self.root),
+                "ROADLENS_LANGUAGE": current(),
+                "ROADLENS_DEBUG": "1",
+            }
             with (folder / "log.txt").open("wb") as log:
                 self._children[name] = start_apart(
                     command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                    env=os.environ | {"ROADLENS_WORKSPACE": str(self.root), "ROADLENS_DEBUG": "1"},
+                    env=os.environ | settings,
                 )  # fmt: skip
 
     def resume_interrupted(self) -> None:

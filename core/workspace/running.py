@@ -61,16 +61,16 @@ def run(workspace: Workspace, kind: Kind, name: str, echo: Progress = lambda sha
             workspace.models.save(name, train(dataset, job.plan.recipe, name=name, progress=report))
             return
         arms, done = job.plan.arms(), set(jobs.arms(name))
-        report(len(done) / len(arms), say(t"{len(done)} of {arms:arm} finished"))
+        report(len(done) / len(arms), say(t"{len(done)} of {arms:combination} finished"))
         waiting = {at: recipe for at, recipe in enumerate(arms) if at not in done}
         for at, arm in run_arms(dataset, waiting, scheduler=job.scheduler):
             jobs.record(name, at, arm)
             done.add(at)
             last = job.plan.label(arm.recipe)
             for tell in (report, echo):
-                tell(len(done) / len(arms), say(t"{len(done)} of {arms:arm} finished; last, {last}"))
+                tell(len(done) / len(arms), say(t"{len(done)} of {arms:combination} finished; last, {last}"))
 
 
 def _job(kind: Kind, name: str, dataset: Dataset, plan: Plan) -> Job:
-    records = {"dataset": dataset.name, "digest": dataset.about.digest, "source": dataset.source}
+    records = {"dataset": dataset.name, "digest": dataset.about.digest, "source": dataset.stored_source}
     return Job.model_validate({"kind": kind, "name": name, "plan": plan, **records})

@@ -74,7 +74,7 @@ with (
             )
     sweeps = {"alphas": alphas, "ratios": ratios, "selectors": selectors, "keeps": keeps}
     plan = Plan().but(recipe=recipe, learners=learners, strategies=strategies, **sweeps)
-    if button(t"Run {plan.arms():arm}", "play_arrow", type="primary"):
+    if button(t"Compare {plan.arms():combination}", "play_arrow", type="primary"):
         start(plan)
 
 if not names:
@@ -105,8 +105,8 @@ if not busy:
 
 tab = open_tab(
     "compare",
-    all=t"All arms",
-    one=t"One arm in detail",
+    all=t"All combinations",
+    one=t"One in detail",
     time=t"Training time",
     leak=t"Resampling before the split",
 )
@@ -117,7 +117,7 @@ if tab == "all":
     show("comparison-table", comparison=name)
 elif tab == "one":
     arms = {key: comparison.plan.label(each) for key, (each, _) in comparison.by_id().items()}
-    arm = pick_any(t"Arm", arms, t"The recommended one", **kept("arm"))
+    arm = pick_any(t"Combination", arms, t"The recommended one", **kept("arm"))
     performance(comparison=name, arm=arm or comparison.plan.arm_id(comparison.best()[0]))
 elif tab == "time":
     show("training-time", comparison=name)

@@ -66,7 +66,9 @@ if names := list(dict.fromkeys([*fitting, *workspace.models.names()])):
             st.caption(say(t"It holds its training records, so it cannot be downloaded."))
         else:
             download(t"Download", f"{chosen}{MODEL_SUFFIX}", lambda: model_file(model))
-    tab = open_tab("models", held_out=t"Held-out scores", here=t"Scores on the selected records", card=t"Card")
+    tab = open_tab(
+        "models", held_out=t"Scores on the test records", here=t"Scores on the selected records", card=t"Card"
+    )
     if tab == "card":
         show("model-card", model=chosen)
     else:

@@ -42,7 +42,7 @@ def one_crash() -> None:
     starts = stored.starts(case.starting_points(model, records))
     left, right = st.columns([1, 2.4])
     with left.container(border=True, gap="xsmall"):
-        hint = say(t"Or one of the held-out records.")
+        hint = say(t"Or one of the test records.")
         before = starts[st.selectbox(say(t"Start from"), starts, help=hint, **kept("crash"))]
         more = st.toggle(say(t"All fields"), help=say(t"The most influential come first."), **kept("all"))
         # Edits belong to one crash, so their keys do.

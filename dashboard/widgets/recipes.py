@@ -20,7 +20,7 @@ def what_to_predict(dataset: Dataset, start: Recipe) -> Recipe:
         splits = {"": t"One model for all"} | splits
         split = pick(t"Separate models", splits, start.split_by)
         lacking = {"later": DATE not in dataset, "districts": DISTRICT not in dataset}
-        hint = say(t"The held-out records take no part in training, and give the scores.")
+        hint = say(t"The test records take no part in training, and give the scores.")
         possible = {name: label for name, label in VALIDATIONS.items() if not lacking.get(name)}
         validation = pick(t"Hold out", possible, start.validation, help=hint)
     with row():

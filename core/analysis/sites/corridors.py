@@ -74,5 +74,3 @@ def runs(lines: Lines, chosen: np.ndarray) -> pd.Series:
         np.diff(lines.cells["stroke"].to_numpy()[cells], prepend=-1) > 0
     )
     return pd.Series(np.cumsum(apart) - 1, cells)
-
-

@@ -45,6 +45,15 @@ def ratio_axis(title: Text, low: float, high: float) -> dict[str, Any]:
     return axis(title, type="log", tickvals=ticks, ticktext=list(map(figure, ticks)), showgrid=True)
 
 
+def month_axis(months: pd.PeriodIndex) -> dict[str, Any]:
+    """A date axis with its own labels, as Plotly knows only English months. Points go on the 15th."""
+    step = next((each for each in (1, 2, 3, 6, 12, 24) if len(months) <= 8 * each), 60)
+    shown = [each for each in months if (12 * each.year + each.month - 1) % step == 0]
+    texts = [say(t"{each.start_time:MMM y}") if step < 12 else str(each.year) for each in shown]
+    ticks = {"tickvals": [each.strftime("%Y-%m-15") for each in shown], "ticktext": texts}
+    return axis(type="date", hoverformat="%Y-%m", **ticks)
+
+
 def rows_height(rows: int, each: int = 28) -> int:
     """The pixels that a chart of labelled rows needs."""
     return 120 + each * max(rows, 3)

@@ -102,7 +102,10 @@ def steps(sources: Sources) -> Exhibit:
     )
     traces = [charts.band(days, low, high, ACCENT), charts.line(days, share)]
     drawn = charts.chart(
-        traces, charts.axis(type="date"), charts.axis(t"Severe share (%)", rangemode="tozero"), 280
+        traces,
+        charts.month_axis(pd.period_range(days[0], days[-1], freq="M")),
+        charts.axis(t"Severe share (%)", rangemode="tozero"),
+        280,
     )
     drawn["layout"] |= break_marks(found)
     sure, likely = (

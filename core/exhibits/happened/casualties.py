@@ -47,7 +47,7 @@ def casualties(sources: Sources, by: list[str] | str = ROAD_USER, ages: tuple[in
         if by
         else t"{total} {who}"
     )
-    if top and by[0] == ROAD_USER and (way := _way(dataset, top)):
+    if top and by[0] == ROAD_USER and (way := way_of(dataset, top)):
         title = t"Of {total} {who}, the most were {way}: {most}"
     elif top:
         title = t"Of {total} {who}, the most come under “{_label(dataset, by[0])}: {top}”: {most}"
@@ -104,7 +104,7 @@ def age_group(sources: Sources, group: str = "children", age: int | None = None)
     count, hurt = ("ksi", t"killed or seriously injured") if table["ksi"].notna().all() else ("total", t"hurt")
     total, (top, most) = int(table[count].sum()), _largest(table[count])
     title = t"{total} {people} were {hurt}" if total != 1 else t"One of the {people} was {hurt}"
-    title = t"{title}, {most} of them {way}" if top and (way := _way(dataset, top)) else title
+    title = t"{title}, {most} of them {way}" if top and (way := way_of(dataset, top)) else title
     return Exhibit(title, _rows(dataset, table, [ROAD_USER]), _caption(dataset, table), _bars(dataset, table))
 
 
@@ -121,7 +121,7 @@ def collisions(sources: Sources, count: str | None = None) -> Exhibit:
     grid = table[count].unstack(fill_value=0, sort=False)
     grid = grid[grid.sum().sort_values(ascending=False, kind="stable").index]
     title, (pair, most) = t"{who.capitalize()}, by what they collided with", _largest(grid.stack())
-    if pair and (way := _way(dataset, pair[0])):
+    if pair and (way := way_of(dataset, pair[0])):
         other = (
             t"with nobody else involved"
             if pair[1] == say(t"Nobody else")
@@ -171,7 +171,8 @@ def _largest(counts: pd.Series) -> tuple[Any, int]:
     return top if alone else None, most
 
 
-def _way(dataset: Dataset, label: str) -> Template | None:
+def way_of(dataset: Dataset, label: str) -> Template | None:
+    """How a road user travels, such as "on foot"."""
     return _TRAVELLING.get(dataset.glossary.value_named(ROAD_USER, label))
 
 

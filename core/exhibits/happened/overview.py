@@ -68,7 +68,7 @@ def timing(sources: Sources, by: FieldId = HOUR, count: str = "crashes") -> Exhi
             table.div(np.where(often > 0, often, np.nan), axis=0).round(1),
             say(t"{label} in an average month"),
         )
-    short = [name[:3] for name in table.index]
+    short = [name[: 4 if name.startswith("jui") else 3] for name in table.index]  # Both juin and juillet.
     panels = {
         groups.labels[g]: [charts.columns(short, table[g], colour_of(g), groups.labels[g])] for g in groups
     }

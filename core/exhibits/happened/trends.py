@@ -114,16 +114,10 @@ def trend(sources: Sources, count: str = "crashes", step: str | None = None) -> 
         mark: Trace = {"name": t"Incomplete", "symbol": "circle-open", "color": GREY, "size": 9}
         traces.append(charts.points(_dates(part.index), part["all"], **mark))
 
-    ticks: Trace = {"hoverformat": "%Y" if yearly else "%b %Y"}
-    ticks |= (
-        {"dtick": "M1", "tickformat": "%b %Y", "tick0": _dates(line.index)[0]}
-        if len(line) < 8 and not yearly
-        else {}
-    )
-    ticks |= {"dtick": "M12", "tickformat": "%Y"} if len(line) < 15 and yearly else {}
+    years = charts.axis(type="date", hoverformat="%Y", tickformat="%Y", dtick=f"M{12 * (len(line) // 15 + 1)}")
     units = {"month": t"{found.label} a month", "rolling": t"{found.label} in twelve months"}
     y = charts.axis(units.get(found.step, t"{found.label} a year"), rangemode="tozero")
-    drawn = charts.chart(traces, charts.axis(type="date", **ticks), y, hovermode="x unified")
+    drawn = charts.chart(traces, years if yearly else charts.month_axis(line.index), y, hovermode="x unified")
     drawn["layout"] |= break_marks(found.breaks, half_a_year=yearly)
     heading = {"month": t"Month", "rolling": t"Twelve months to", "year": t"Year"}[found.step]
     rows = headed(table.set_axis(table.index.astype(str)), heading, **names, whole=t"Complete")

@@ -57,9 +57,8 @@ def scheme_effect(
     )
     rows = headed(table.set_axis(names), t"Year", observed=t"Observed", expected=t"Expected")
     note = (
-        t"Empirical Bayes, with the trend of untreated places of the same "
-        t"size, on up to {MOST_MONTHS} months each "
-        t"side. The months of works are left out, and the outer years may be partial."
+        t"What is expected allows for chance and for the trend at untreated places of the same size, on up to "
+        t"{MOST_MONTHS} months each side. The months of works are left out, and the outer years may be partial."
     )
     if MEASURES[count].graded and breaks(sources.dataset.whole):
         note += (
@@ -80,7 +79,7 @@ def scheme_split(
         raise UnsupportedError(
             t"There were no {found.label:lower} before the works, so there is no change to split."
         )
-    names = list(map(say, (t"The area's trend", t"Regression to the mean", t"Left for the works and chance")))
+    names = list(map(say, (t"The area's trend", t"A bad run ending", t"Left for the works and chance")))
     parts = pd.DataFrame({"count": np.diff(steps), "points": 100 * np.diff(steps) / steps[0]}, names).round(1)
     bars = charts.bars(parts["points"], up_or_down(parts["points"]), **charts.labelled(parts["points"], "+.0f"))
     drawn = charts.chart(
@@ -93,10 +92,7 @@ def scheme_split(
         t"Of the plain change of {100 * (found.naive_ratio - 1):+.0f}%, {parts['points'].iloc[2]:+.0f} "
         t"points are left for the works and chance"
     )
-    note = (
-        t"Places are often treated after a bad run, which would have ended "
-        t"anyway. That is regression to the mean."
-    )
+    note = t"Places are often treated after a bad run, which would have ended anyway."
     rows = headed(parts, t"Part", count=found.label, points=t"Percentage points")
     return Exhibit(title, rows, _caption(sources.dataset, found), drawn, note)
 

@@ -164,7 +164,11 @@ def change_map(
     title = t"{label} stayed within their usual variation in every district, {second} on {first}"
     title = t"{label} {moves:and} by more than the usual variation, {second} on {first}" if moves else title
     title = t"Leaving out {found.without:and 2}: {title:lower}" if found.without else title
-    notes = t"The false discovery rate is 5%.", *change_notes(found), *_beyond(area, len(table))
+    notes = (
+        t"At most about one in twenty of those marked will be chance.",
+        *change_notes(found),
+        *_beyond(area, len(table)),
+    )
     total = table[["before", "after"]].sum().sum()
     captioned = caption(dataset, t"{total:.0f} in the two periods")
     return Exhibit(title, change_table(found, zones.heading, table.index), captioned, view, *notes, zones=zones)

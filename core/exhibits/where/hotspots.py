@@ -62,7 +62,7 @@ def hexagon_map(
         labels=labels,
         streets=streets_in(dataset, bounds),
     )
-    test = {"around": t"With neighbours", "z": t"Gi* z", "hot": t"Hot", "rank": t"Hot spot's rank"}
+    test = {"around": t"With neighbours", "z": t"Clustering score", "hot": t"Hot", "rank": t"Hot spot's rank"}
     rows = headed(cells.assign(rank=found.ranks), found.zones.heading, count=label, **test, **_place(found))
     fullest = t"The map draws the {MOST_CELLS} fullest hexagons; the table has all."
     cut = fullest if len(within) > MOST_CELLS else None
@@ -80,7 +80,7 @@ def hot_spot_list(
     spots = found.spots.assign(
         **{name: found.spots[name].map(lambda each: number(each, ".5f")) for name in (LAT, LON)}
     )
-    columns = {"count": found.label, "cells": t"Hexagons", "z": t"Highest Gi* z"}
+    columns = {"count": found.label, "cells": t"Hexagons", "z": t"Highest clustering score"}
     columns |= {LAT: t"Latitude", LON: t"Longitude"}
     rows = headed(
         spots.assign(name=found.names(dataset)), rank=t"Rank", name=t"Place", **_place(found), **columns

@@ -29,7 +29,7 @@ def district_trend(sources: Sources, district: str) -> Exhibit:
         for at, (name, cells) in enumerate(table.items())
     ]
     y = charts.axis(t"Crashes (average month = 100)", rangemode="tozero")
-    drawn = charts.chart(traces, charts.axis(type="date", hoverformat="%b %Y"), y)
+    drawn = charts.chart(traces, charts.month_axis(table.index), y)
     share = len(own) / len(everywhere)
     return Exhibit(t"{district} had {share:.1%} of the selected crashes", rows, caption(own), drawn)
 

@@ -55,8 +55,11 @@ def comparison_grid(sources: Sources, metric: str = "g_mean") -> Exhibit:
         drawn["layout"]["height"] += 14 * len(learners)
     recipe, outcome = comparison.best()
     best = table[[each == recipe for each in table["recipe"]]].iloc[0]
-    title = t"{best.learner} with “{best.variant}” is recommended: held-out {label:lower} {best.value:.3f}"
-    title = title if outcome.scores.skilled else t"No arm can be told from chance on these records"
+    title = (
+        t"{best.learner} with “{best.variant}” is recommended: {label:lower} "
+        t"{best.value:.3f} on the test records"
+    )
+    title = title if outcome.scores.skilled else t"No combination can be told from chance on these records"
     guess = None if rule is None else t"Always guessing the commonest level scores {rule:.2f}."
     notes = meaning, t"Intervals are 95%.", guess
     return Exhibit(
@@ -72,7 +75,7 @@ def comparison_table(sources: Sources) -> Exhibit:
     notes = [t"Before balancing there were {sizes} training records ({levels})."]
     notes += [t"{learner.label}: {learner.summary}" for learner in inexact]
     return Exhibit(
-        t"Every arm, on the same held-out records", _table(comparison), _caption(sources), None, *notes
+        t"Every combination, on the same test records", _table(comparison), _caption(sources), None, *notes
     )
 
 
@@ -99,7 +102,7 @@ def sweep(sources: Sources, setting: str, metric: str = "g_mean") -> Exhibit:
         if top.x != bottom.x and apart(top, bottom)
         else t"{label} does not clearly vary with the {what:lower}"
     )
-    rows = headed(table, line=t"Arm", x=what, value=label, **INTERVAL)
+    rows = headed(table, line=t"Combination", x=what, value=label, **INTERVAL)
     drawn = charts.chart(traces, charts.axis(what), charts.axis(label), 360 + 5 * len(traces))
     return Exhibit(title, rows, _caption(sources), drawn)
 
@@ -110,13 +113,13 @@ def training_time(sources: Sources) -> Exhibit:
     for at, (name, own) in enumerate(table.groupby("learner", sort=False)):
         mark: Trace = {"color": colour_of("", at), "symbol": symbol_of(at), "size": 10}
         traces.append(charts.points(own["seconds"], own["value"], name=name, tips=own["variant"], **mark))
-    rows = headed(table, learner=t"Learner", variant=t"Balancing", seconds=t"Seconds", value=t"G-mean")
+    rows = headed(table, learner=t"Learner", variant=t"Balancing", seconds=t"Seconds", value=t"Balanced score")
     least, most = table["seconds"].min(), table["seconds"].max()
     drawn = charts.chart(
-        traces, charts.axis(t"Seconds to balance and train", rangemode="tozero"), charts.axis(t"G-mean")
+        traces, charts.axis(t"Seconds to balance and train", rangemode="tozero"), charts.axis(t"Balanced score")
     )
-    title = t"Training took from {least:.1f} to {most:.1f} seconds an arm"
-    title = title if most - least > 0.1 else t"No arm took over {most + 0.05:.1f} seconds to train"
+    title = t"Training took from {least:.1f} to {most:.1f} seconds for each combination"
+    title = title if most - least > 0.1 else t"No combination took over {most + 0.05:.1f} seconds to train"
     return Exhibit(title, rows, _caption(sources), drawn)
 
 
@@ -136,7 +139,8 @@ def leakage(sources: Sources, learner: str = "knn", balance: str = "smote-enn") 
     traces[0]["marker"]["pattern"] = {"shape": "/", "solidity": 0.6}
     claimed, honest = table.iloc[0]
     title = (
-        t"Resampling before the split would claim a macro F1 of {claimed:.2f}; split first, it is {honest:.2f}"
+        t"Resampling before the split would claim a score of {claimed:.2f} for "
+        t"“{table.index[0]}”; split first, it is {honest:.2f}"
     )
     note = (
         t"Resampled first, the test set holds near-copies of training records. The claimed figure is never "
@@ -158,7 +162,10 @@ def _table(comparison: Comparison) -> pd.DataFrame:
         if outcome := arm.outcome:
             low, high = outcome.scores.interval("g_mean")
             row |= {METRICS[name][0]: outcome.scores.metrics[name] for name in _TABLE_METRICS}
-            row |= {t"G-mean, 95%": say(t"{low:.3f} to {high:.3f}"), t"Trained on": _by_level(outcome.after)}
+            row |= {
+                t"Balanced score, 95%": say(t"{low:.3f} to {high:.3f}"),
+                t"Trained on": _by_level(outcome.after),
+            }
         row |= {t"Could not run": arm.reason} if arm.reason else {}
         rows.append({say(heading): cell for heading, cell in row.items()})
     return pd.DataFrame(rows).round(3)
@@ -170,4 +177,4 @@ def _by_level(counts: tuple[int, ...]) -> str:
 
 def _caption(sources: Sources) -> str:
     comparison = sources.comparison
-    return held_out(sources, comparison, *comparison.finished[0], t"One split for all arms")
+    return held_out(sources, comparison, *comparison.finished[0], t"One split for all combinations")

@@ -31,7 +31,7 @@ def dependence(
     label = found.glossary.label(field)
     numeric = found.records.fields[field].number
     table["value"] = table["x"] if numeric else [found.glossary.value(field, each) for each in table["band"]]
-    axis = charts.axis(t"SHAP, {found.attribution.unit}", showgrid=True, zeroline=True)
+    axis = charts.axis(t"Influence on the {found.attribution.unit}", showgrid=True, zeroline=True)
     drawn = (
         _trend_panels(found, points, table, label, axis) if numeric else _interval_panels(found, table, axis)
     )
@@ -39,7 +39,7 @@ def dependence(
     table["group"] = table["group"].astype(object).map(found.groups.labels)
     colours = {"colour": found.glossary.label(colour)} if colour and not numeric else {}
     rows = headed(
-        table, group=t"Group", value=t"Value", **colours, size=t"Records", mean=t"Mean SHAP", **INTERVAL
+        table, group=t"Group", value=t"Value", **colours, size=t"Records", mean=t"Average influence", **INTERVAL
     )
     note = t"Intervals leave out the model's own error. Values with under {GROUP} records are not shown."
     return Exhibit(title, rows, captioned, drawn, MEANING, note, subject={"field": field})

@@ -21,7 +21,7 @@ from core.records.ids import FieldId, Id
 
 _TOP = 12
 MEANING = (
-    t"A SHAP value is how far a field moves the model's output for one record, up or down from the average."
+    t"A field's influence is how far it moves the model's output for one record, up or down from the average."
 )
 _PLACE = t"Place and local recording"
 _HIGH = {"colorscale": [[0, "#7CC4BC"], [0.5, "#8E6BBF"], [1, "#C2185B"]], "cmin": 0, "cmax": 1, "size": 5}
@@ -43,8 +43,8 @@ def explained(sources: Sources, asked: Asked) -> tuple[Explanation, str]:
     each = [say(t"{n} {group:lower}") for group, n in counts.items()]
     sizes = listing(each) if len(each) > 1 else figure(counts.sum())
     records = counted(found.available, found.records.unit)
-    method = t"exact tree SHAP" if found.attribution.exact else t"sampled SHAP"
-    n = t"{sizes} of {records} held out ({method})"
+    method = t"worked out exactly" if found.attribution.exact else t"estimated by sampling"
+    n = t"{sizes} of {records} kept for testing ({method})"
     n = t"{sizes} of {records} ({method})" if sources.model.trained_on is None else n
     return found, model_caption(sources.model, sources.dataset, n)
 
@@ -71,7 +71,7 @@ def importance(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         )
         panels[titled(found, group)] = traces
     names = [*shown.index, *["", say(_PLACE)] * bool(found.places)]
-    x = charts.axis(t"Mean |SHAP|, {found.attribution.unit}")
+    x = charts.axis(t"Average influence on the {found.attribution.unit}")
     drawn = charts.panels(panels, x, charts.listed(names), charts.rows_height(len(names)))
     drawn["layout"]["barmode"] = "overlay"
     if shared := [each for each in found.weights().index if all(each in own for own in leaders.values())]:
@@ -131,7 +131,10 @@ def beeswarm(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         grey: Trace = {"color": GREY, "size": 5, "symbol": "diamond", "opacity": 0.8}
         kinds = (plain, grey), (ordered, scale)
         panels[titled(found, group)] = [charts.points(d["shap"], d["y"], tips=d["tip"], **m) for d, m in kinds]
-    x, y = charts.axis(t"SHAP, {found.attribution.unit}"), charts.listed(map(found.glossary.label, fields))
+    x, y = (
+        charts.axis(t"Influence on the {found.attribution.unit}"),
+        charts.listed(map(found.glossary.label, fields)),
+    )
     table = pd.DataFrame(summary, columns=["group", "field", "low", "median", "high"])
     reach, table["group"] = (
         table.groupby("field")["high"].mean().nlargest(3),
@@ -179,5 +182,5 @@ def waterfall(sources: Sources, case: Case | None = None, outcome: Id | None = N
         [pd.Series({say(t"Average"): average}), steps, pd.Series({say(t"Model's output"): output})]
     )
     captioned = model_caption(model, dataset, counted(1, model.card.recipe.unit))
-    note = t"The title's chance is calibrated; the bars are not."
+    note = t"The title's chance is corrected to match real shares; the bars are not."
     return Exhibit(title, headed(table.to_frame(unit), t"Step"), captioned, drawn, MEANING, note)

@@ -72,10 +72,10 @@ def associations(
     title = t"Only one field varies"
     if len(pairs):
         (second, first), strength = pairs.idxmax(), pairs.max()
-        title = t"“{first}” and “{second}” overlap most (Cramér's V {strength:.2f})"
+        title = t"“{first}” and “{second}” overlap most ({strength:.2f} on a scale of 0 to 1)"
         title = title if strength > 0.1 + 3 / len(dataset) ** 0.5 else t"No two fields clearly overlap"
     texts = matrix.map(lambda each: number(each, ".2f").lstrip("0") if each < 0.995 else "1").to_numpy()
-    drawn = charts.grid(matrix, unit=t"Cramér's V", texts=texts, zmin=0, zmax=1)
+    drawn = charts.grid(matrix, unit=t"Overlap", texts=texts, zmin=0, zmax=1)
     note = t"These {fields:field} go most with severity. 0 means unrelated, and 1 that one gives the other."
     return Exhibit(title, headed(matrix.round(3), t"Field "), caption(dataset, None, within), drawn, note)
 
@@ -92,12 +92,12 @@ def inflation(sources: Sources, split: FieldId | None = None, pair: Pair = (), u
         title = t"{high:and 3} largely repeat other fields" if len(high) > 1 else title
     texts = [number(each, ".1f") if each < 20 else say(t"over 20") for each in found]
     trace = charts.bars(found.clip(upper=20), text=texts, textposition="auto", hoverinfo="skip")
-    x, y = charts.axis(t"Variance inflation factor"), charts.listed(found.index)
+    x, y = charts.axis(t"How far it repeats the other fields"), charts.listed(found.index)
     drawn = charts.chart([trace], x, y, charts.rows_height(len(found)), shapes=[charts.upright(5)])
     note = (
         t"1 means independent of the other fields; above 5, a field's own effect is hard to tell from theirs."
     )
-    rows = headed(found.to_frame("factor"), t"Field", factor=t"Variance inflation")
+    rows = headed(found.to_frame("factor"), t"Field", factor=t"Repetition")
     return Exhibit(title, rows, caption(dataset, None, within), drawn, note)
 
 

@@ -50,7 +50,7 @@ def odds_ratios(
     test = {"p": t"p-value", "records": dataset.units.capitalize()}
     rows = headed(table, side=t"Group", **_TERM, ratio=t"Odds ratio", **INTERVAL, **test)
     note = t"Above 1, {name:lower} is likelier than with the reference. The clearest ratios are drawn."
-    drawn = _forest(traces, t"Adjusted odds ratio of {name:lower}", shown, order, 34)
+    drawn = _forest(traces, t"Times the odds of {name:lower}, other things equal", shown, order, 34)
     return Exhibit(title, rows, caption(dataset), drawn, note, _adjusted(dataset))
 
 
@@ -84,8 +84,8 @@ def contrasts(
     columns = {"ratio_first": t"Odds ratio, {first}", "ratio_second": t"Odds ratio, {second}"}
     columns["times"] = t"Their ratio"
     rows = headed(table, **_TERM, **columns, **INTERVAL, claimed=t"Clear difference")
-    note = t"A difference is claimed only if it survives Holm's correction for all the tests."
-    drawn = _forest(traces, t"Odds ratio {here} ÷ odds ratio {there}", shown, shown["term"], 36)
+    note = t"A difference is claimed only if it stands after allowing for the many comparisons."
+    drawn = _forest(traces, t"How many times as strong {here} as {there}", shown, shown["term"], 36)
     return Exhibit(title, rows, caption(dataset), drawn, note, _adjusted(dataset), findings=findings)
 
 

@@ -19,6 +19,7 @@ from core.modelling.metrics import METRICS, Scores
 from core.modelling.model import Card, Outcome
 from core.modelling.ranking import SELECTORS
 from core.modelling.recipe import TARGETS, VALIDATIONS, Recipe
+from core.records.dataset import Dataset
 from core.records.ids import SEVERE
 
 
@@ -30,10 +31,16 @@ def held_out(sources: Sources, trained: Card | Comparison, recipe: Recipe, outco
         sources.dataset,
     )
     scale = None if recipe.target == SEVERE else outcome.scale
-    outdated = trained.source == now.source and trained.digest != now.about.digest
+    outdated = trained.source == now.stored_source and trained.digest != now.about.digest
     since = t"The dataset has changed since" if outdated else None
     chosen = recipe.selection.describe(sources.model.glossary if isinstance(trained, Card) else now.glossary)
-    return caption_of(trained.source, chosen, t"{records} held out ({how:lower})", scale, what, since)
+    return caption_of(
+        _source(trained, now), chosen, t"{records} kept for testing ({how:lower})", scale, what, since
+    )
+
+
+def _source(trained: Card | Comparison, dataset: Dataset) -> str:
+    return dataset.source if trained.source == dataset.stored_source else trained.source
 
 
 def _scored(sources: Sources, arm: str | None, here: bool) -> tuple[Outcome, Scores, str]:
@@ -41,7 +48,7 @@ def _scored(sources: Sources, arm: str | None, here: bool) -> tuple[Outcome, Sco
     dataset = sources.dataset
     if arm is not None:
         plan, arms = sources.comparison.plan, sources.comparison.by_id()
-        require_choice(t"arm", arm, arms)
+        require_choice(t"combination", arm, arms)
         recipe, outcome = arms[arm]
         captioned = held_out(sources, sources.comparison, recipe, outcome, plan.label(recipe))
         return outcome, outcome.scores, captioned
@@ -69,7 +76,7 @@ def scores(sources: Sources, arm: str | None = None, here: bool = False) -> Exhi
         meaning = t"The same among records of one district: what is left once local recording is set aside."
         rows.insert(
             list(METRICS).index("auc_severe") + 1,
-            (say(t"AUC within districts"), *found.within_districts, 0.5, say(meaning)),
+            (say(t"Ranking skill within districts"), *found.within_districts, 0.5, say(meaning)),
         )
     columns = t"Score", t"Value", *INTERVAL.values(), t"Always the commonest", t"Meaning"
     recall, alarms = values["severe_recall"] or 0, values["false_alarms"] or 0
@@ -78,20 +85,30 @@ def scores(sources: Sources, arm: str | None = None, here: bool = False) -> Exhi
     title = title if found.skilled else t"The model cannot be told from chance: {_area(found)}"
     table = pd.DataFrame(rows, columns=list(map(say, columns))).astype({say(columns[1]): float}).round(3)
     return Exhibit(
-        title, table, captioned, findings=[t"It ranks {word} cases with an {_area(found)}."] * found.skilled
+        title,
+        table,
+        captioned,
+        findings=[t"It ranks {word} cases with a {_area(found)}, where 0.5 is guessing."] * found.skilled,
     )
 
 
 def _area(found: Scores) -> Template:
     area, (within, *_) = found.metrics["auc_severe"], found.within_districts or (None,)
-    return t"AUC of {area:.2f}, or {within:.2f} within districts" if within else t"AUC of {area:.2f}"
+    return (
+        t"ranking skill of {area:.2f}, or {within:.2f} within districts"
+        if within
+        else t"ranking skill of {area:.2f}"
+    )
 
 
 def per_level(sources: Sources, arm: str | None = None, here: bool = False) -> Exhibit:
     """Recall, precision and F1 of each level."""
     outcome, found, captioned = _scored(sources, arm, here)
     table = found.per_level(outcome.scale.names).assign(before=outcome.before, after=outcome.after)
-    shown, colours = {"recall": t"Recall", "precision": t"Precision", "f1": t"F1"}, severity_colours(len(table))
+    shown, colours = (
+        {"recall": t"Found", "precision": t"Calls right", "f1": t"Both together"},
+        severity_colours(len(table)),
+    )
     panels = {
         say(label): [charts.bars(table[name], colours, **charts.labelled(table[name], ".2f"))]
         for name, label in shown.items()
@@ -105,11 +122,11 @@ def per_level(sources: Sources, arm: str | None = None, here: bool = False) -> E
     )
     title = t"{part} “{worst.level}” cases are given their own level"
     note = (
-        t"Recall is the share of a level that is found; precision, the share of those calls that are right. "
+        t"Of each level, the share that is found, and the share of the model's calls that are right. "
         t"The table gives training counts before and after balancing."
     )
     sizes = {"before": t"Before balancing", "after": t"After balancing"}
-    rows = headed(table, level=t"Level", records=t"Held out", **shown, **sizes)
+    rows = headed(table, level=t"Level", records=t"Test records", **shown, **sizes)
     return Exhibit(
         title, rows, captioned, charts.panels(panels, x, y, charts.rows_height(len(table), 58) - 20), note
     )
@@ -139,11 +156,14 @@ def curve(sources: Sources, kind: str = "roc", arm: str | None = None, here: boo
     if kind == "roc":
         points = pd.concat([points.head(1) * 0, points])
         table = headed(points, false_alarms=t"False alarms (%)", found=t"Severe found (%)")
-        title, guide = t"ROC curve: {_area(found)}", charts.guide([0, 100], [0, 100], t"Guessing")
+        title, guide = (
+            t"Severe cases found against false alarms: {_area(found)}",
+            charts.guide([0, 100], [0, 100], t"Guessing"),
+        )
     elif kind == "precision-recall":
-        table = headed(points, found=t"Severe found (%)", precision=t"Precision (%)")
+        table = headed(points, found=t"Severe found (%)", precision=t"Calls right (%)")
         average, base = found.average_precision(), points["precision"].iloc[-1] / 100
-        title = t"Average precision {average:.2f}, against {base:.2f} by guessing"
+        title = t"On average {average:.0%} of severe calls are right, against {base:.0%} by guessing"
         guide = charts.guide([0, 100], [100 * base] * 2, t"Guessing")
     else:
         bins = 100 * pd.DataFrame(found.calibration, columns=["stated", "real", "records"])
@@ -176,7 +196,7 @@ def card(sources: Sources) -> Exhibit:
         for name in ("auc_severe", "g_mean", "macro_f1")
     )
     lines: dict[Template, Text | None] = {
-        t"Data": about.source,
+        t"Data": _source(about, sources.dataset),
         t"Selection": recipe.selection.describe(glossary),
         t"Predicts": t"{target} ({outcome.scale.names:and}), for each {recipe.unit:one}",
         t"Separate models": recipe.split_by
@@ -189,7 +209,7 @@ def card(sources: Sources) -> Exhibit:
         t"Feature selection": recipe.selector and t"{SELECTORS[recipe.selector].label}, top {recipe.keep}",
         t"Fields": listing((lower_first(glossary.label(field)) for field in model.fields), most=60),
         t"After-the-fact fields": None if recipe.after_the_fact else t"Left out",
-        t"Validation": t"{VALIDATIONS[recipe.validation]} held out, seed {str(recipe.seed)}",
+        t"Validation": t"{VALIDATIONS[recipe.validation]} kept for testing, seed {str(recipe.seed)}",
         t"Scores": listing(map(say, shown)),
         t"Trained": t"{about.trained:dd MMMM y, HH:mm} UTC, in {outcome.seconds:.1f} s",
         t"Versions": listing(map(" ".join, about.versions.items())),

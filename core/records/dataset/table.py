@@ -11,7 +11,7 @@ import pandas as pd
 lazy import geopandas as gpd
 
 from core.errors import InputError, UnsupportedError, require_choice
-from core.language import counted, current, listing, lower_first, say, translate
+from core.language import counted, current, listing, lower_first, phrase, say, speaking, translate
 from core.memo import Memo
 from core.records import ids
 from core.records.dataset.bands import band, in_range
@@ -39,6 +39,7 @@ _NEEDS = {
     ids.SERIOUSLY_HURT: t"a count of people seriously injured, or one row a casualty",
     ids.CASUALTIES: t"a count of casualties, or one row a casualty",
 }
+_SAMPLES = phrase("sample"), phrase("simulated-portugal")
 _RESULTS, _SELECTIONS = 96, 8  # How many are kept. A selection holds copies of the columns read from it.
 
 
@@ -164,14 +165,25 @@ class Dataset:
 
     @property
     def source(self) -> str:
-        credit = translate(self.about.profile.credit)
-        return f"{self.name} ({credit})" if credit else self.name
+        credit, name = translate(self.about.profile.credit), self.title
+        return f"{name} ({credit})" if credit else name
+
+    @property
+    def title(self) -> str:
+        """Its name, which is hers and stays as typed, unless it is a sample's."""
+        return translate(self.name) if self.name in _SAMPLES else self.name
+
+    @property
+    def stored_source(self) -> str:
+        """As a model or comparison keeps it."""
+        with speaking("en"):
+            return self.source
 
     def require(self, *columns: str) -> None:
         for column in columns:
             if column not in self:
                 need = _NEEDS.get(column, t"the field “{self.label(column)}”")
-                raise UnsupportedError(t"This needs {need}, which “{self.name}” lacks.")
+                raise UnsupportedError(t"This needs {need}, which “{self.title}” lacks.")
 
     def of_whole(self, values: np.ndarray) -> np.ndarray:
         """These records' entries in an array that has one for each of the whole dataset."""

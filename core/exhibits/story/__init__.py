@@ -1,0 +1,1 @@
+"""A report's prose. Each sentence comes from a result, and one that the records cannot support is left out."""

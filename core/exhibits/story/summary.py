@@ -1,0 +1,129 @@
+"""Page one: the toll, its trend against the target, who, where, and what matters most."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from string.templatelib import Template
+
+import pandas as pd
+
+from core.analysis.changes import Changes, changes
+from core.analysis.headlines import leading_counts, target_count
+from core.analysis.measures import measures_of, tally
+from core.analysis.periods import Span, period_of
+from core.analysis.targets import progress
+from core.errors import UnsupportedError
+from core.exhibits.exhibit import Passage, Sources, caption
+from core.exhibits.story import sentences
+from core.exhibits.story.sentences import may_say, paragraph
+from core.language import say
+from core.records.dataset import Dataset
+
+
+def summary(sources: Sources, baseline: str | None = None, cut: float = 50, year: int = 2030) -> Passage:
+    """The target is a `cut` in per cent from a `baseline`, by default the first whole year, by some `year`."""
+    dataset, latest = sources.dataset, None
+    with suppress(UnsupportedError):
+        latest = changes(dataset)
+    now, whole = (
+        _within(dataset, latest.after) if latest else dataset,
+        partial(_toll, dataset, period_of(dataset)),
+    )
+    course = partial(_course, Span.parse(baseline) if baseline else None, cut, year)
+    first = [partial(_toll, now, latest.after), partial(_change, latest), course] if latest else [whole]
+    people = [whole] * (len(now) < len(dataset)) + [sentences.road_users, sentences.ages_and_sex]
+    places = [sentences.town_and_country, sentences.districts, sentences.first_site]
+    texts = [paragraph(sources, *facts) for facts in (first, people, places, [sentences.weightiest])]
+    figures = pd.DataFrame(
+        _key_figures(sources, now, latest), columns=list(map(say, (t"Measure", t"Count", t"Period")))
+    )
+    return Passage(t"Summary", figures, caption(dataset), findings=filter(None, texts))
+
+
+def _within(dataset: Dataset, span: Span) -> Dataset:
+    return dataset.select(
+        dataset.selection.but(start=span.first.start_time.date(), end=span.last.end_time.date())
+    )
+
+
+def _key_figures(sources: Sources, records: Dataset, latest: Changes | None) -> Iterator[tuple[str, int, str]]:
+    period, totals = latest.after if latest else period_of(records), list[int]()
+    for count in leading_counts(records):
+        counted = tally(records, count)
+        total = counted.total(len(records))
+        if (
+            total not in totals
+            and may_say(sources, total)
+            and all(may_say(sources, abs(total - n)) for n in totals)
+        ):
+            totals.append(total)
+            yield counted.label, total, str(period or "")
+
+
+def _toll(records: Dataset, period: Span | None, sources: Sources) -> Iterator[Template]:
+    n = {
+        count: tally(records, count).total(len(records))
+        for count in measures_of(records, ("killed", "ksi", "fatal", "severe"))
+    }
+    crashes = t"{len(records)} {records.gravest_only} crashes" if records.gravest_only else records.size
+    dead, grave = n.get("killed", n.get("fatal", 0)), n.get("ksi", n.get("severe", 0))
+    when = t"In {period}" if period else t"In all"
+    if "killed" in n:
+        hurt = grave - dead if "ksi" in n else 0
+        parts = [t"{dead:death}"] + [t"{hurt:serious injury}"] * ("ksi" in n)
+        toll = t"{when}, the records show {list(map(say, parts)):and}, in {crashes}."
+        toll = toll if may_say(sources, dead) and may_say(sources, hurt) else None
+    else:
+        word = records.scale.word
+        grave = grave or dead
+        toll = t"{when}, the records show {crashes}, of which {grave} were {word}."
+        toll = toll if n and may_say(sources, len(records), grave) else None
+    if toll or may_say(sources, len(records)):
+        yield toll or t"{when}, the records show {crashes}."
+
+
+def _change(found: Changes, sources: Sources) -> Iterator[Template]:
+    counts = [each for each in leading_counts(sources.dataset)[:2] if found.table["verdict"][each] != "broken"]
+    rows = [
+        row
+        for _, row in found.table.loc[counts].iterrows()
+        if may_say(sources, row.before) and may_say(sources, row.after)
+    ]
+    if not rows:
+        return
+    moves = [say(_move(row)) for row in rows]
+    yield t"Against {found.before}, {moves:and}."
+    match [row.label for row in rows if row.verdict != "usual"]:
+        case []:
+            yield t"That is within the usual variation."
+        case [label] if rows[1:]:
+            yield t"Only the change in {label:lower} is beyond the usual variation."
+        case _:
+            yield t"That is beyond the usual variation."
+    if found.without:
+        yield t"The comparison leaves out {found.without:and 3}, missing from part of the records."
+
+
+def _move(row: pd.Series) -> Template:
+    if round(row.before) == round(row.after):
+        return t"the number of {row.label:lower} was unchanged"
+    if row.verdict == "usual" or not row.before:
+        return t"the number of {row.label:lower} went from {row.before:.0f} to {row.after:.0f}"
+    size = abs(row.change) / 100
+    if row.verdict == "fell":
+        return t"the number of {row.label:lower} fell by {size:.0%}"
+    return t"the number of {row.label:lower} rose by {size:.0%}"
+
+
+def _course(baseline: Span | None, cut: float, year: int, sources: Sources) -> Iterator[Template]:
+    found = progress(sources.dataset, target_count(sources.dataset), baseline, cut, year)
+    if may_say(sources, found.latest) and may_say(sources, found.baseline):
+        yield (
+            t"A steady path to {cut / 100:.0%} fewer {found.label:lower} by {str(year)}, starting from "
+            t"{found.changes.before}, would have reached {found.due:.0f} by now."
+        )
+        yield {
+            "ahead": t"At {found.latest:.0f}, the figure is ahead of that target.",
+            "behind": t"At {found.latest:.0f}, the figure is behind that target.",
+            "close": t"At {found.latest:.0f}, the figure is within the usual variation of that path.",
+        }[found.verdict]
