@@ -60,3 +60,8 @@ def wrapped(text: str, width: int, lines: int = 9) -> str:
 def unspaced(key: str) -> str:
     """A `value_key` in which spacing does not count either, except between digits."""
     return re.sub(r"(?<=\D) | (?=\D)", "", key) if " " in key else key
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML refuses."""
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)

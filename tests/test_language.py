@@ -20,8 +20,9 @@ from core.modelling.recipe import Recipe
 from core.modelling.training import train
 from core.records.dataset import About, Selection
 from core.records.importing import import_files
-from core.reports.document import compose, standard_report
+from core.reports.document import compose
 from core.reports.figures import standalone
+from core.reports.report import annual_report
 
 ROOT = Path(__file__).parents[1]
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", "αβψδεφγηιξκλμνοπϙρστθωςχυζ" * 2)
@@ -116,9 +117,7 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
             texts = [towns.sub("", str(text)) for text in texts]
         typed = {"before", "after"} if name == "scenarios" else set()  # She names her scenarios herself.
         assert not escapes(texts, small) - typed, name
-    document = compose(
-        standard_report(sources.dataset), sources.dataset, lambda asked: make(asked.name, sources)
-    )
+    document = compose(annual_report(sources.dataset), sources.dataset, lambda asked: make(asked.name, sources))
     texts = [
         text for block in document.blocks for text in (block.heading, block.kind, block.cut, *block.paragraphs)
     ]

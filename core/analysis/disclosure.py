@@ -9,7 +9,7 @@ lazy from scipy.sparse.csgraph import dijkstra
 def hidden_cells(counts: np.ndarray, least: int) -> np.ndarray:
     """For a grid whose rows and columns each have a known total. NaN is no count."""
     hidden, before = counts < least, -1
-    while before != (before := hidden.sum()):
+    while before != (before := int(hidden.sum())):
         for values, marks in (*zip(counts, hidden, strict=True), *zip(counts.T, hidden.T, strict=True)):
             _cover(values, marks, least)
     # That can still leave a cell as the only link between two blocks. It is safe on a ring of hidden cells,
@@ -29,13 +29,13 @@ def hidden_cells(counts: np.ndarray, least: int) -> np.ndarray:
 
 
 def hidden_rows(counts: np.ndarray, least: int) -> np.ndarray:
-    """For columns that are parts of one another, such as deaths, KSI and casualties, each with a known total."""
+    """For columns that are parts of one another, such as deaths and KSI, each with a known total."""
     order, hidden = np.argsort(-np.nansum(counts, axis=0), kind="stable"), counts < least
     for wider, part in pairwise(order):
         rest = counts[:, wider] - counts[:, part]
         hidden[:, part] |= (rest > 0) & (rest < least) & ~(rest < 0).any()
     before = -1
-    while before != (before := hidden.sum()):
+    while before != (before := int(hidden.sum())):
         hidden[:, order] = np.logical_or.accumulate(hidden[:, order], axis=1)
         # The two least may add up to a third, as the killed and the seriously injured do.
         hidden[:, order[-2:]] |= hidden[:, order[-1:]] & (len(order) > 2)

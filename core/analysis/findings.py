@@ -38,7 +38,7 @@ def findings(dataset: Dataset) -> pd.DataFrame:
 
 
 def _findings(dataset: Dataset) -> pd.DataFrame:
-    rows, count = [], grave_count(dataset)
+    rows, count = list[tuple[object, ...]](), grave_count(dataset)
     if count:
         harm, strata = np.asarray(tally(dataset, count).amounts, float), _strata(dataset)
         fields = {each: dataset.coded(each) for each in _fields(dataset)}

@@ -94,6 +94,14 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     add_place(parser).add_argument("--place", metavar="NAME", help="a saved place")
 
 
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    """The options that say what exhibits are made from."""
+    parser.add_argument("--model")
+    parser.add_argument("--comparison")
+    parser.add_argument("--hide-under", type=int, metavar="N", help="for publication, hide counts under N")
+    add_selection(parser)
+
+
 def add_place(parser: argparse.ArgumentParser) -> Any:
     """The options that give a place, of which one may be used."""
     group = parser.add_argument_group("place")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from core.base import __version__
-from core.cli import data, models, results, schemes, serve, sites
+from core.cli import data, models, reports, results, schemes, serve, sites
 from core.cli.common import Parser, print_result
 from core.errors import RoadlensError
 from core.language import speaking
@@ -17,7 +17,7 @@ def parser() -> argparse.ArgumentParser:
     top = Parser(prog="roadlens", description="Map road crashes, model their severity and explain it.")
     top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(metavar="COMMAND")
-    for module in (serve, data, models, results, sites, schemes):
+    for module in (serve, data, models, results, reports, sites, schemes):
         module.add_commands(commands)
     return top
 

@@ -1,4 +1,4 @@
-"""Commands that give tables, figures and reports."""
+"""Commands that give tables and figures."""
 
 import json
 from contextlib import suppress
@@ -11,15 +11,13 @@ from core.analysis.listing import crash_list
 from core.analysis.measures import MEASURES
 from core.analysis.rates import PER
 from core.cli import common
-from core.cli.common import Options, Result, add_selection, as_text, command, pair, separated
+from core.cli.common import Options, Result, add_selection, add_sources, as_text, command, pair, separated
 from core.exhibits.catalogue import EXHIBITS, Request, make
 from core.exhibits.exhibit import Sources
 from core.exhibits.happened.casualties import fields_named
 from core.language import say
-from core.records.dataset import Selection
 from core.records.ids import AGE, ROAD_USER, SEX
-from core.reports.document import standard_report
-from core.reports.exports import DOCUMENT_FORMATS, EXHIBIT_FORMATS, export_document, export_exhibit
+from core.reports.exports import EXHIBIT_FORMATS, export_exhibit
 from core.reports.figures import SIZES
 from core.reports.tables import to_csv
 from core.text import slug
@@ -51,13 +49,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--set", type=pair, action="append", default=[], metavar="SETTING=VALUE")
     parser.add_argument("--size", choices=SIZES, default="page")
     parser.add_argument("-o", "--output", metavar="OUT.{" + ",".join(EXHIBIT_FORMATS) + "}")
-    reporting = command(commands, "report", report, "DATASET")
-    reporting.add_argument("--stored", metavar="REPORT", help="a stored report, in place of the standard one")
-    reporting.add_argument("-o", "--output", required=True, metavar="OUT.{" + ",".join(DOCUMENT_FORMATS) + "}")
-    for each in (parser, reporting):
-        each.add_argument("--model")
-        each.add_argument("--comparison")
-        add_selection(each)
+    add_sources(parser)
 
 
 def density(options: Options) -> Result:
@@ -107,7 +99,8 @@ def show(options: Options) -> Result:
     dataset = workspace.dataset(options.dataset)
     parameters = {name.replace("-", "_"): _value(text) for name, text in options.set}
     request = Request(name=options.exhibit, parameters=parameters, selection=common.selection(options, dataset))
-    shown = workspace.exhibit(options.dataset, request.but(model=options.model, comparison=options.comparison))
+    request = request.but(model=options.model, comparison=options.comparison)
+    shown = workspace.exhibit(options.dataset, request, options.hide_under or 0)
     if target:
         return common.write(target[0], export_exhibit(shown, dataset, target[1], options.size))
     rows = shown.table.to_dict("records")
@@ -115,27 +108,6 @@ def show(options: Options) -> Result:
     return found, "\n".join(
         [shown.title, as_text(shown.table), *shown.findings, shown.caption, shown.note]
     ).strip()
-
-
-def report(options: Options) -> Result:
-    """Write the standard report, or run a stored one on this dataset."""
-    path, kind = common.output_path(options.output, DOCUMENT_FORMATS)
-    workspace = Workspace()
-    dataset = workspace.dataset(options.dataset)
-    records = dataset.select(common.selection(options, dataset))
-    # A mistyped name is an error, not a section to leave out.
-    if options.model:
-        workspace.models.load(options.model)
-    if options.comparison:
-        workspace.jobs["comparison"].get(options.comparison)
-    if options.stored:
-        chosen = workspace.reports.load(options.stored).repointed(options.dataset, options.model)
-        chosen = chosen if records.selection == Selection() else chosen.rerun(records.selection)
-    else:
-        chosen = standard_report(
-            records, model=options.model, comparison=options.comparison or workspace.latest_comparison(records)
-        )
-    return common.write(path, export_document(workspace.document(chosen), kind))
 
 
 def _value(text: str) -> Any:

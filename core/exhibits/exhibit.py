@@ -80,7 +80,7 @@ class Exhibit:
 
 
 class Passage(Exhibit):
-    """Prose in which each sentence comes from a result. Its title is a heading, and its findings are paragraphs.
+    """Prose in which each sentence comes from a result. Its title is a heading; its findings, paragraphs.
 
     Its rows, if it has any, are key figures: what is counted, the figure, and a remark.
     """

@@ -19,9 +19,8 @@ from core.language.catalogue import ENGLISH, catalogue, current, phrase, transla
 NOUNS = {
     **{noun: f"{noun}s" for noun in ("row", "id", "district", "hot spot", "factor", "rule", "field", "column")},
     **{noun: f"{noun}s" for noun in ("driver", "pedestrian", "cyclist", "motorcyclist", "value", "death")},
-    **{noun: f"{noun}s" for noun in ("combination", "site")},
-    **{noun: f"{noun}es" for noun in ("crash", "severe crash", "fatal crash")},
-    **{"person": "people", "casualty": "casualties", "serious injury": "serious injuries"},
+    **{"crash": "crashes", "person": "people", "casualty": "casualties", "serious injury": "serious injuries"},
+    **{"combination": "combinations"},
 }
 """What can be counted, with its plural."""
 _MORE = phrase("{count} more")

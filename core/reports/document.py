@@ -1,75 +1,26 @@
-"""A Report says what to show; a Document is that, worked out. Every format is drawn from the Document."""
+"""A Document is a Report worked out. Every format is drawn from it."""
 
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from uuid import uuid4
 
 import pandas as pd
-from pydantic import Field
+from babel import Locale
 
-from core.base import ASSETS
-from core.errors import RoadlensError
-from core.exhibits.catalogue import Request
-from core.exhibits.exhibit import Exhibit
-from core.language import Text, say, translate
+from core.analysis.periods import period_of
+from core.errors import RoadlensError, UnsupportedError
+from core.exhibits.catalogue import Request, method_of
+from core.exhibits.exhibit import Exhibit, Passage
+from core.exhibits.story.chapters import CHAPTERS
+from core.language import current, say
 from core.records.dataset import Dataset, Selection
-from core.records.ids import CONTEXT
-from core.spec import Spec
+from core.records.ids import DISTRICT
+from core.reports.publisher import Publisher
+from core.reports.report import Item, Report
 
 _TABLE_ROWS, _ROWS_UNDER_FIGURE, _MOST_COLUMNS, _MOST_FINDINGS = 30, 10, 8, 6
-TITLE = t"Road safety report"
-
-
-class Item(Spec):
-    """A pinned exhibit, a passage of her own text, or both."""
-
-    key: str = Field(default_factory=lambda: uuid4().hex)
-    heading: str = ""
-    text: str = ""
-    request: Request | None = None
-    title: str = ""
-    """In place of the exhibit's own."""
-    with_table: bool = False
-    in_summary: bool = False
-
-
-class Report(Spec):
-    title: str
-    dataset: str
-    items: tuple[Item, ...] = ()
-    with_methods: bool = False
-
-    def rerun(self, selection: Selection) -> Report:
-        """The same exhibits on another selection, in place of all that each was pinned with."""
-        return self.with_requests(lambda request: request.following(selection))
-
-    def repointed(self, dataset: str, model: str | None = None) -> Report:
-        """The same exhibits on another dataset, and with another model if one is given."""
-        other = self.with_requests(
-            lambda request: request.but(model=request.model and (model or request.model))
-        )
-        return other.but(dataset=dataset)
-
-    def with_requests(self, change: Callable[[Request], Request]) -> Report:
-        return self.but(items=[item.but(request=item.request and change(item.request)) for item in self.items])
-
-    def added(self, item: Item) -> Report:
-        return self.but(items=(*self.items, item))
-
-    def changed(self, key: str, **changes: object) -> Report:
-        return self.but(items=[item.but(**changes) if item.key == key else item for item in self.items])
-
-    def without(self, key: str) -> Report:
-        return self.but(items=[item for item in self.items if item.key != key])
-
-    def moved(self, key: str, by: int) -> Report:
-        items = list(self.items)
-        for at in (at for at, item in enumerate(self.items) if item.key == key):
-            items.insert(max(at + by, 0), items.pop(at))
-        return self.but(items=items)
+_FOR_A_COVER = 3  # Headings.
 
 
 @dataclass(frozen=True)
@@ -81,6 +32,31 @@ class Block:
     """Its place among the figures, or among the tables."""
     most_rows: int = 0
     points: tuple[str, ...] = ()
+    key_figures: tuple[tuple[str, ...], ...] = ()
+    """Each one's label, figure and period."""
+    source: str = ""
+    """Of those and the paragraphs."""
+
+    @property
+    def title(self) -> str:
+        """Its exhibit's, with its number."""
+        return f"{self.kind} {self.number}. {self.exhibit.title}" if self.exhibit else ""
+
+    @property
+    def footnote(self) -> str:
+        parts = [self.cut * bool(self.rows), self.exhibit.note, self.exhibit.caption] if self.exhibit else []
+        return " ".join(filter(None, parts))
+
+    @property
+    def alternative(self) -> str:
+        """For a reader who cannot see the figure: what it shows, and its first rows."""
+        assert self.exhibit
+        form, header = t"A map" if self.exhibit.map else t"A chart", self.header[:3]
+        rows = [
+            "; ".join(f"{name} {cell}" for name, cell in zip(header, row, strict=False))
+            for row in self.exhibit.cells(3)
+        ]
+        return ". ".join([say(form), self.exhibit.title, *rows]) + "."
 
     @property
     def kind(self) -> str:
@@ -103,6 +79,16 @@ class Block:
         return [row[:_MOST_COLUMNS] for row in self.exhibit.cells(self.most_rows)] if self.exhibit else []
 
     @property
+    def widths(self) -> list[float]:
+        """Each column's share of a page, by its longest cell and the longest word of its heading."""
+        columns = zip(self.header, *self.rows, strict=True)
+        sizes = [
+            max(min(max(map(len, cells), default=0), 60), *map(len, name.split()), 4) + 4
+            for name, *cells in columns
+        ]
+        return [size / sum(sizes) for size in sizes]
+
+    @property
     def cut(self) -> str:
         """What the printed table leaves out."""
         (rows, columns), (all_rows, all_columns) = (len(self.rows), len(self.header)), self._table.shape
@@ -115,70 +101,104 @@ class Block:
 class Document:
     title: str
     subtitle: str
+    """Where and when the records are from."""
+    imprint: str
     blocks: list[Block]
+    language: str
+    publisher: Publisher
+    brief: bool
 
     @property
     def exhibits(self) -> list[Exhibit]:
         return [block.exhibit for block in self.blocks if block.exhibit]
 
+    @property
+    def contents(self) -> list[str]:
+        """Its chapters, if it has enough for a cover."""
+        headings = [block.heading for block in self.blocks if block.heading]
+        return headings if len(headings) >= _FOR_A_COVER and not self.brief else []
 
-def compose(report: Report, dataset: Dataset, make: Callable[[Request], Exhibit]) -> Document:
-    """An exhibit that the data cannot support is left out, and listed at the end with the reason."""
-    blocks, summary, made = list[Block](), [], dict[str, int]()
-    reasons: dict[str, str] = {}
-    numbers, waiting, section = {True: 0, False: 0}, "", ""
+
+def compose(
+    report: Report, dataset: Dataset, make: Callable[[Request], Exhibit], publisher: Publisher | None = None
+) -> Document:
+    """In the language being spoken. A pinned exhibit that the data cannot support is listed at the end."""
+    blocks, made, reasons = list[Block](), list[tuple[Item, Exhibit]](), dict[str, str]()
+    waiting = section = ""
     for item in report.items:
         section, waiting = item.heading or section, item.heading or waiting
         block = Block(waiting, tuple(filter(None, map(str.strip, item.text.split("\n\n")))))
         if item.request:
             try:
-                exhibit = make(item.request)
+                made.append((item, make(item.request)))
             except RoadlensError as error:
-                reasons.setdefault(
-                    str(error), item.title or section or item.request.name.replace("-", " ").capitalize()
-                )
+                if not (item.optional and isinstance(error, UnsupportedError)):
+                    reasons.setdefault(str(error), item.title or section or item.request.name)
             else:
-                numbers[exhibit.has_figure] += 1
-                most = _ROWS_UNDER_FIGURE * item.with_table if exhibit.has_figure else _TABLE_ROWS
-                titled = exhibit.titled(item.title or exhibit.title)
-                number, points = numbers[exhibit.has_figure], exhibit.findings[:_MOST_FINDINGS]
-                block = replace(block, exhibit=titled, number=number, most_rows=most, points=points)
-                summary += [exhibit.findings[0] if exhibit.findings else f"{exhibit.title}."] * item.in_summary
-                made[item.request.name] = len(blocks)
+                block = _filled(block, *made[-1], blocks)
+        # A chapter with nothing in it gets no heading.
+        waiting = block.heading
         if block.exhibit or block.paragraphs or (item.heading and not item.request):
             blocks.append(block)
             waiting = ""
     if report.with_methods:
-        methods = tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
-        texts = tuple(translate(text) for name, text in methods.items() if name in made)
-        blocks.insert(made.get("receipt", len(blocks)), Block(say(t"Methods"), texts))
-    if summary:
-        blocks.insert(0, Block(say(t"Summary of findings"), points=tuple(summary)))
+        blocks = _with_methods(blocks, [item.request.name for item, _ in made if item.request])
+    if points := [
+        each.findings[0] if each.findings else f"{each.title}." for item, each in made if item.in_summary
+    ]:
+        blocks.insert(0, Block(say(t"Summary of findings"), points=tuple(points)))
     if reasons:
-        blocks.append(Block(say(t"Left out"), points=tuple(f"{what}: {why}" for why, what in reasons.items())))
-    today = date.today()
-    return Document(report.title, say(t"{dataset.source} · {today:d MMMM y} · Made with Roadlens"), blocks)
+        blocks.append(
+            Block(say(t"Left out"), points=tuple(say(t"{what}: {why}") for why, what in reasons.items()))
+        )
+    selections = {
+        item.request.selection.model_dump_json(): item.request.selection for item, _ in made if item.request
+    }
+    records, today = (
+        dataset.select(*selections.values() if len(selections) == 1 else [Selection()]),
+        date.today(),
+    )
+    return Document(
+        report.title or say(t"Road safety brief" if report.brief else t"Road safety report"),
+        " · ".join(map(str, filter(None, [scope_of(records), period_of(records)]))),
+        say(t"Source: {dataset.source} · {today:d MMMM y}"),
+        blocks,
+        current(),
+        publisher or Publisher(),
+        report.brief,
+    )
 
 
-def standard_report(dataset: Dataset, *, model: str | None = None, comparison: str | None = None) -> Report:
-    """The usual exhibits on the selected records."""
+def scope_of(records: Dataset) -> str:
+    """The place that some records are of: a country only if they cover most of its districts."""
+    selection, code = records.selection, records.about.profile.country
+    if selection.place or DISTRICT in selection.values:
+        return selection.place.name if selection.place else say(t"{selection.values[DISTRICT]:and 3}")
+    country, outlines = Locale.parse(current()).territories.get(code or ""), records.districts
+    national = not records.about.own_boundaries and DISTRICT in records
+    if country and national and outlines is not None and records[DISTRICT].nunique() > 0.8 * len(outlines):
+        return country
+    return ", ".join(filter(None, [records.title, country]))
 
-    def item(name: str, heading: Text = "", *, summary: bool = False, table: bool = False) -> Item:
-        request = Request(name=name, selection=dataset.selection, model=model, comparison=comparison)
-        return Item(heading=say(heading), request=request, in_summary=summary, with_table=table)
 
-    items = [
-        item("severity", t"How many, and how severe", summary=True, table=True),
-        item("trend", t"The trend"),
-        item("change", summary=True),
-        item("district-map", t"Districts", summary=True),
-        item("ranking", table=True),
-        item("hexagon-map", t"Hot spots", summary=True),
-        item("hot-spots"),
-        item("comparison", t"Balancing strategies", summary=True, table=True),
-        item("importance", t"What drives severity", summary=True),
-        item("contrasts", summary=True) if CONTEXT in dataset else item("odds-ratios", summary=True),
-        item("receipt", t"The data"),
-        item("model-card", t"The model"),
-    ]
-    return Report(title=say(TITLE), dataset=dataset.name, items=tuple(items), with_methods=True)
+def _filled(block: Block, item: Item, exhibit: Exhibit, before: list[Block]) -> Block:
+    if isinstance(exhibit, Passage):
+        figures = tuple(map(tuple, exhibit.cells(_ROWS_UNDER_FIGURE)))
+        paragraphs = (*block.paragraphs, *exhibit.findings)
+        heading = item.heading or item.title or exhibit.title
+        return Block(heading, paragraphs, key_figures=figures, source=exhibit.caption * bool(figures))
+    number = 1 + sum(each.exhibit.has_figure == exhibit.has_figure for each in before if each.exhibit)
+    most = _ROWS_UNDER_FIGURE * item.with_table if exhibit.has_figure else _TABLE_ROWS
+    titled = exhibit.titled(item.title or exhibit.title)
+    return replace(
+        block, exhibit=titled, number=number, most_rows=most, points=exhibit.findings[:_MOST_FINDINGS]
+    )
+
+
+def _with_methods(blocks: list[Block], names: list[str]) -> list[Block]:
+    """At the head of the annex, or else last."""
+    texts, annex = tuple(filter(None, map(method_of, dict.fromkeys(names)))), say(CHAPTERS["annex"][0])
+    at = next((at for at, block in enumerate(blocks) if block.heading == annex), None)
+    if at is None:
+        return [*blocks, Block(say(t"Methods"), texts)]
+    return [*blocks[:at], Block(annex, texts), replace(blocks[at], heading=""), *blocks[at + 1 :]]

@@ -7,10 +7,11 @@ from core.errors import require_choice
 from core.exhibits.draw.charts import Figure
 from core.exhibits.exhibit import Exhibit, literal
 from core.language import say
+from core.reports.document import Document
 from core.text import wrapped
 
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
-INK, MUTED, RULE = "#1F2933", "#5A6673", "#E3E7EB"
+INK, MUTED, RULE, DEEP = "#1F2933", "#5A6673", "#E3E7EB", "#0B5D56"
 _TABLE_ROWS = 25
 # A letter's width in ems in DejaVu Sans, the widest font that stands in for Helvetica.
 _LETTER, _BOLD_LETTER = 0.54, 0.64
@@ -43,6 +44,16 @@ def for_paper(exhibit: Exhibit, size: str = "page") -> Figure:
         "data": figure["data"],
         "layout": figure["layout"] | {"template": {"layout": theme}, "width": chosen.width},
     }
+
+
+def figures_of(document: Document) -> list[Figure]:
+    """In order. A brief's are lower, to fit its two pages, and so is the one on a report's first page."""
+    figures = [for_paper(exhibit) for exhibit in document.exhibits if exhibit.has_figure]
+    lowered = figures if document.brief else figures[: any(each.key_figures for each in document.blocks)]
+    for figure in lowered:
+        tall = "scaleanchor" in figure["layout"]["yaxis"]
+        figure["layout"]["height"] = min(figure["layout"]["height"], 340 if tall else 250)
+    return figures
 
 
 def standalone(exhibit: Exhibit, size: str = "page") -> Figure:

@@ -1,6 +1,7 @@
 """Self-contained HTML: one figure, a whole document, or a notice."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from core.exhibits.exhibit import Exhibit
 from core.language import current, say
 from core.reports.chrome import PRINT_SCALE
 from core.reports.document import Document
-from core.reports.figures import for_paper, standalone
+from core.reports.figures import figures_of, standalone
 
 
 def figure_page(exhibit: Exhibit, size: str = "page", name: str = "roadlens") -> str:
@@ -24,10 +25,11 @@ def figure_page(exhibit: Exhibit, size: str = "page", name: str = "roadlens") ->
     return render("figure.html", title=exhibit.title, figure=figure, name=name, scale=PRINT_SCALE, save=save)
 
 
-def document_page(document: Document) -> str:
-    """A whole document in one file."""
-    figures = [plain_figure(for_paper(exhibit)) for exhibit in document.exhibits if exhibit.has_figure]
-    return render("report.html", title=document.title, document=document, figures=figures)
+def document_page(documents: Sequence[Document], pages: Sequence[int] = ()) -> str:
+    """Whole documents in one file. `pages` are those on which the chapters begin, once they are known."""
+    figures = [plain_figure(each) for document in documents for each in figures_of(document)]
+    values = {"documents": documents, "figures": figures, "pages": pages, "contents": say(t"Contents")}
+    return render("report.html", title=f"{documents[0].title} · {documents[0].subtitle}", **values)
 
 
 def notice_page(title: str, text: str, button: tuple[str, str] | None = None) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from core.errors import WorkspaceError, require_choice
 from core.language import say
 from core.modelling.model import Card
-from core.reports.document import Report
+from core.reports.report import Report
 from core.workspace.jobs import Job
 from core.workspace.storage import Shelf, clean_name
 from core.workspace.workspace import Workspace

@@ -24,7 +24,7 @@ from core.workspace.members import Members, parquet
 from core.workspace.migrations import upgraded
 from core.workspace.systems import patiently
 
-FORMAT = 4
+FORMAT = 5
 KINDS = [phrase("dataset"), phrase("model"), phrase("comparison"), phrase("report"), phrase("place")]
 """What an analyst can list and delete."""
 _LONGEST_NAME = 80

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,30 +17,35 @@ import numpy as np
 import platformdirs
 
 from core.base import DATA, __version__
-from core.errors import RoadlensError, WorkspaceError
+from core.errors import InputError, RoadlensError, WorkspaceError
 from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Exhibit, Sources
 from core.explain.scenarios import Scenarios
 from core.files import Source, load
-from core.language import Text, current, phrase, say
+from core.language import Text, current, phrase, say, speaking
 from core.memo import Memo
 from core.modelling.model import Card, Model
 from core.modelling.problem import pose
 from core.modelling.training import training_crashes
-from core.records.dataset import Dataset
+from core.records.dataset import Dataset, Selection
 from core.records.dataset.place import Place
 from core.records.dataset.schemes import Costs, Schemes
+from core.records.ids import DISTRICT
 from core.records.importing import Draft
 from core.records.profiles import Mapping, SavedMapping, best_match
 from core.records.read import Contents
 from core.records.samples import SAMPLES
-from core.reports.document import TITLE, Document, Item, Report, compose
+from core.reports.document import Document, compose
+from core.reports.publisher import Publisher
+from core.reports.report import Item, Report
 from core.spec import Spec
 from core.text import name_key
 from core.workspace import formats
 from core.workspace.jobs import Jobs, Kind
 from core.workspace.members import frame_in
 from core.workspace.storage import Shelf, clean_name
+
+_OURS, MOST_BRIEFS = "ours", 500
 
 
 def default_root() -> Path:
@@ -95,6 +101,7 @@ class Workspace:
         self.scenarios = self._spec_shelf(phrase("scenario"), Scenarios)
         """By the name of their model."""
         self.places = self._spec_shelf(phrase("place"), Place)
+        self.publishers = self._spec_shelf(phrase("organisation"), Publisher)
         self.earlier = replace(self.datasets, folder=root / "earlier")
         """Each dataset as it was before its last change."""
         self.jobs: dict[Kind, Jobs] = {
@@ -202,24 +209,24 @@ class Workspace:
         alike = (job for job in same if dataset.settled(job.plan.recipe.selection) == dataset.selection)
         return next((job.name for job in alike if jobs.status(job.name).state == "done"), None)
 
-    def exhibit(self, dataset: str, request: Request) -> Exhibit:
+    def exhibit(self, dataset: str, request: Request, hide_under: int = 0) -> Exhibit:
         model, comparison, jobs = request.model, request.comparison, self.jobs["comparison"]
 
         def made() -> Exhibit:
             records = self.dataset(dataset).select(request.selection)
             trained = self.models.load(model) if model else None
-            sources = Sources(records, trained, jobs.comparison(comparison) if comparison else None)
+            sources = Sources(records, trained, jobs.comparison(comparison) if comparison else None, hide_under)
             return make(request.name, sources, **request.parameters)
 
         stamps = self._stamp(dataset), model and self.models.stamp(model), comparison and jobs.stamp(comparison)
-        return self._exhibits.get((current(), stamps, request.model_dump_json()), made)
+        return self._exhibits.get((current(), hide_under, stamps, request.model_dump_json()), made)
 
     def pin(self, dataset: str, request: Request, preferred: str | None = None) -> str:
         """Add an exhibit to a report on this dataset, made if there is none, and give the report's name."""
         names = self.reports.names()
         own = [name for name in names if self.reports.load(name).dataset == dataset]
         name = min(own, key=lambda each: each != preferred, default="") or free_name(t"Report", names)
-        blank = Report(title=say(TITLE), dataset=dataset)
+        blank = Report(dataset=dataset)
         request = request.but(parameters=request.parameters | self.exhibit(dataset, request).subject)
         self.reports.update(name, lambda report: report.added(Item(request=request)), default=blank)
         return name
@@ -240,10 +247,25 @@ class Workspace:
         cards = sorted(self.cards().items(), key=lambda pair: pair[1].dataset != dataset.name)
         return {name: card for name, card in cards if np.mean([f.id in known for f in card.fields]) > 0.8}
 
+    @property
+    def publisher(self) -> Publisher:
+        return self.publishers.load(_OURS) if _OURS in self.publishers else Publisher()
+
+    @publisher.setter
+    def publisher(self, new: Publisher) -> None:
+        self.publishers.save(_OURS, new, replace=True)
+
     def document(self, report: Report) -> Document:
-        return compose(
-            report, self.dataset(report.dataset), lambda request: self.exhibit(report.dataset, request)
-        )
+        with speaking(report.language):
+            made = partial(self.exhibit, report.dataset, hide_under=report.hide_under)
+            return compose(report, self.dataset(report.dataset), made, self.publisher)
+
+    def for_each_district(self, report: Report, selection: Selection) -> dict[str, Document]:
+        """A report run on every district that has crashes in a selection, by name."""
+        names = sorted(self.dataset(report.dataset).select(selection)[DISTRICT].dropna().unique(), key=name_key)
+        if not 0 < len(names) <= MOST_BRIEFS:
+            raise InputError(t"Briefs are made for 1 to {MOST_BRIEFS} districts at once. Change the selection.")
+        return {name: self.document(report.rerun(selection.only(DISTRICT, name))) for name in names}
 
     def _keep_merges(self, dataset: Dataset) -> Dataset:
         """Save its merged values with her other choices, for a later file that is imported by itself."""

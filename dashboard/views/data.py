@@ -14,7 +14,7 @@ from dashboard.widgets.controls import delete_button, open_tab, rename_button
 from dashboard.widgets.export import download
 from dashboard.widgets.importing import finish, take_boundaries, take_files
 from dashboard.widgets.merging import merge_values
-from dashboard.widgets.text import button, explained, heading, plain, write
+from dashboard.widgets.text import button, dialog, explained, heading, plain, write
 from dashboard.widgets.uploads import once, uploaded
 
 records, workspace, name = session.records(), session.workspace(), st.session_state["dataset"]
@@ -53,7 +53,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if records is not None and len(records.left_out):
         download(t"Rows left out", "left-out.csv", lambda: to_csv(records.left_out))
     if name in workspace.earlier and button(t"Undo", "undo"):
-        st.dialog(say(t"Undo the last change?"))(undo)()
+        dialog(t"Undo the last change?", undo)
     if name not in SAMPLES:
         rename_button("dataset", name)
         delete_button("dataset", name, lambda: session.choose_next("dataset", "sample"))

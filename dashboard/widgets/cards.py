@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from core.exhibits.catalogue import Request
-from core.exhibits.exhibit import Exhibit
+from core.exhibits.catalogue import Request, method_of
+from core.exhibits.exhibit import Exhibit, Passage
 from core.language import say
 from dashboard.widgets import session
-from dashboard.widgets.text import advice, button, explained, plain
+from dashboard.widgets.text import advice, button, dialog, explained, plain, spoken
 lazy from dashboard.widgets.export import export_dialog
 
 _MOST_FINDINGS = 8
@@ -39,7 +39,7 @@ def show(
         with st.spinner(say(t"Working it out"), show_time=True):
             exhibit = fetch(wanted)
         with st.container(border=True, key=f"card-{key}", gap="xsmall"):
-            st.subheader(plain(exhibit.title), anchor=False)
+            st.subheader(plain(exhibit.title), anchor=False, help=plain(method_of(name)) or None)
             if draw:
                 draw(exhibit)
             else:
@@ -56,6 +56,8 @@ def body(exhibit: Exhibit, key: str) -> None:
     """An exhibit's figure, or else its table."""
     if exhibit.has_figure:
         st.plotly_chart(exhibit.figure, key=f"chart-{key}", config={"displayModeBar": False}, alt=exhibit.title)
+    elif isinstance(exhibit, Passage):
+        st.markdown("\n\n".join(map(plain, exhibit.findings)))
     elif exhibit.table.empty:
         return
     elif len(exhibit.table) <= 25:
@@ -78,12 +80,13 @@ def grid(exhibit: Exhibit, **settings: Any) -> None:
 
 
 @st.fragment
+@spoken()
 def _actions(exhibit: Exhibit, wanted: Request, key: str) -> None:
     with st.container(horizontal=True, gap="medium"):
         if exhibit.has_figure and button(t"Table", "table", key=f"table-{key}", type="tertiary"):
-            st.dialog(say(t"The figures behind it"), width="large")(_table)(exhibit)
+            dialog(t"The figures behind it", _table, exhibit, width="large")
         if button(t"Export", "download", key=f"export-{key}", type="tertiary"):
-            st.dialog(say(t"Export"), width="large")(export_dialog)(exhibit, session.records(), wanted.name)
+            dialog(t"Export", export_dialog, wanted, width="large")
         if button(t"Pin to report", "push_pin", key=f"pin-{key}", type="tertiary"):
             with explained():
                 report = session.workspace().pin(session.records().name, wanted, st.session_state.get("report"))

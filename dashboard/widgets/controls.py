@@ -11,7 +11,7 @@ from core.records.dataset import Dataset, Levels
 from core.records.ids import CONTEXT
 from core.workspace import naming
 from dashboard.widgets import session
-from dashboard.widgets.text import button, explained, plain
+from dashboard.widgets.text import button, dialog, explained, plain
 
 
 def kept(key: str) -> dict[str, Any]:
@@ -98,7 +98,7 @@ def split_settings(dataset: Dataset) -> dict[str, Any]:
 def rename_button(kind: str, name: str) -> None:
     """The control called `kind` then shows it under its new name."""
     if button(t"Rename", "edit", key=f"rename {kind}"):
-        st.dialog(say(t"Rename"))(_rename)(kind, name)
+        dialog(t"Rename", _rename, kind, name)
 
 
 def _rename(kind: str, name: str) -> None:
@@ -112,7 +112,7 @@ def _rename(kind: str, name: str) -> None:
 def delete_button(kind: str, name: str, then: Callable[[], None] = lambda: None) -> None:
     """Asks first, and names what uses the thing."""
     if button(t"Delete", "delete", key=f"delete {kind}"):
-        st.dialog(say(t"Delete for good?"))(_confirm)(kind, name, then)
+        dialog(t"Delete for good?", _confirm, kind, name, then)
 
 
 def _confirm(kind: str, name: str, then: Callable[[], None]) -> None:

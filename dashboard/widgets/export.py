@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
 
-from core.exhibits.exhibit import Exhibit
+from core.exhibits.catalogue import Request
+from core.exhibits.publishing import MOST_HIDDEN
 from core.language import Text, say
-from core.records.dataset import Dataset
 from core.reports import chrome
 from core.reports.exports import export_exhibit
 from core.reports.figures import SIZES, standalone
 from core.reports.pages import figure_page
+from dashboard.widgets import session
+from dashboard.widgets.controls import pick
 from dashboard.widgets.text import button, explained, plain
 
 _FILES = {"pdf": t"PDF", "html": t"Interactive HTML", "csv": t"CSV", "xlsx": t"Excel"}
@@ -27,8 +30,12 @@ _PRESS = """<style>.st-key-KEY { display: none }</style><script>
 
 
 @explained()
-def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
+def export_dialog(wanted: Request) -> None:
     """Every format of an exhibit, above a preview."""
+    dataset, name = session.records(), wanted.name
+    exhibit = session.workspace().exhibit(
+        dataset.name, wanted, small_counts(key="hide under", persist_state="session")
+    )
     layers = _LAYERS if exhibit.zones is not None else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sizes = {key: say(each.label) for key, each in SIZES.items()}
@@ -42,6 +49,13 @@ def export_dialog(exhibit: Exhibit, dataset: Dataset, name: str) -> None:
         st.caption(plain(t"PDF: {chrome.MISSING} Nor do PNG and SVG below."))
     height = standalone(exhibit, size)["layout"]["height"] + 70
     st.iframe(figure_page(exhibit, size, name), height=height, alt=say(t"Preview"))
+
+
+def small_counts(**settings: Any) -> int:
+    """The count under which figures are hidden, or 0."""
+    options = {0: t"Shown"} | {least: t"Hidden under {least}" for least in (3, 5, 10, MOST_HIDDEN)}
+    hint = t"For publication. Enough other counts are hidden too that a table's totals do not give them back."
+    return pick(t"Small counts", options, width=190, help=say(hint), **settings)
 
 
 def download(label: Text, file_name: str, contents: Callable[[], bytes], *, needs_chrome: bool = False) -> None:

@@ -10,7 +10,7 @@ from core.workspace import running
 from core.workspace.jobs import Kind
 from core.workspace.workspace import free_name
 from dashboard.widgets import session
-from dashboard.widgets.text import button, explained, plain, write
+from dashboard.widgets.text import button, explained, plain, spoken, write
 
 
 def start_training(recipe: Recipe, name: str | None = None) -> None:
@@ -54,6 +54,7 @@ def watch(kind: Kind, name: str) -> bool:
 
 
 @st.fragment(run_every=0.7)
+@spoken()
 def _progress(kind: Kind, name: str, arms_shown: int) -> None:
     jobs = session.workspace().jobs[kind]
     status = jobs.status(name)

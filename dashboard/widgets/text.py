@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from string.templatelib import Template
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from core.errors import RoadlensError, UnsupportedError
-from core.language import Text, say
+from core.language import Text, say, speaking
 
 
 def plain(text: Text) -> str:
@@ -41,18 +41,35 @@ def inform(text: Text, icon: str = "info") -> None:
 
 
 @contextmanager
+def spoken() -> Iterator[None]:
+    """Speak this visitor's language. Fragments, dialogs and callbacks run apart, and need it too."""
+    with speaking(st.session_state.get("language")):
+        yield
+
+
+def dialog(title: Text, contents: Callable[..., None], *values: Any, width: Any = "small") -> None:
+    """Open a dialog."""
+    st.dialog(say(title), width=width)(spoken()(contents))(*values)
+
+
+@contextmanager
 def explained() -> Iterator[None]:
     """Show a failure as a message in place, and let the rest of the page go on."""
-    try:
-        yield
-    except RoadlensError as error:
-        if isinstance(error, UnsupportedError):
-            inform(str(error))
-        else:
-            st.error(advice(str(error)), icon=":material/error:")
-    except MemoryError:
+    with spoken():
+        try:
+            yield
+        except Exception as error:
+            _show(error)
+
+
+def _show(error: Exception) -> None:
+    if isinstance(error, UnsupportedError):
+        inform(str(error))
+    elif isinstance(error, RoadlensError):
+        st.error(advice(str(error)), icon=":material/error:")
+    elif isinstance(error, MemoryError):
         st.error(say(t"There is not enough memory for this. Select fewer records."), icon=":material/error:")
-    except Exception:
+    else:
         logging.getLogger("roadlens").exception("A page failed")
         st.error(
             say(t"Something went wrong here. Nothing stored has changed; the details are in the server's log.")

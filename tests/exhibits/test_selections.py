@@ -15,8 +15,8 @@ from core.exhibits.exhibit import Sources
 from core.records.dataset import Selection
 from core.records.guess.levels import parse_levels
 from core.records.importing import import_files
-from core.reports.document import Item, Report
 from core.reports.exports import export_exhibit
+from core.reports.report import Item, Report
 
 # These describe the files or a stored model, and their captions say so.
 OF_THEIR_OWN = {"receipt", "fields", "excluded", "scores", "per-level", "confusion", "curve", "model-card"}

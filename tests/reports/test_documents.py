@@ -16,8 +16,9 @@ from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Sources
 from core.records.dataset import Selection
 from core.records.importing import import_files
-from core.reports.document import Item, Report, compose, standard_report
+from core.reports.document import compose
 from core.reports.exports import export_document, export_exhibit
+from core.reports.report import Item, Report, annual_report
 from core.reports.tables import to_csv
 
 
@@ -92,7 +93,7 @@ def test_all_four_formats_give_the_numbers_on_the_pages(chrome, roadlens, worksp
 def test_a_section_that_the_data_cannot_support_is_left_out_with_the_reason(export, tmp_path):
     pd.read_csv(export)[["Severity", "Light"]].to_csv(tmp_path / "bare.csv", index=False)
     dataset = import_files([tmp_path / "bare.csv"], "bare")
-    blocks = composed(standard_report(dataset), dataset).blocks
+    blocks = composed(annual_report(dataset), dataset).blocks
     assert not {"The trend", "Districts"} & {block.heading for block in blocks}
     assert "The trend: This needs a date column, which “bare” lacks." in blocks[-1].points
 

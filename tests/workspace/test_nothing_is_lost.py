@@ -16,7 +16,7 @@ from core.exhibits.catalogue import Request
 from core.modelling.comparison import Plan, compare
 from core.modelling.recipe import Recipe
 from core.records.dataset.summary import describe
-from core.reports.document import Report
+from core.reports.report import Report
 from core.workspace import naming, running, storage
 from core.workspace.workspace import Workspace
 

@@ -17,7 +17,7 @@ from core.modelling.comparison import Plan
 from core.modelling.recipe import Recipe
 from core.modelling.trainer import TRAINER
 from core.modelling.training import train
-from core.reports.document import Report
+from core.reports.report import Report
 from core.workspace import running, systems
 
 

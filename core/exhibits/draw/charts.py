@@ -51,7 +51,7 @@ def month_axis(months: pd.PeriodIndex) -> dict[str, Any]:
     shown = [each for each in months if (12 * each.year + each.month - 1) % step == 0]
     texts = [say(t"{each.start_time:MMM y}") if step < 12 else str(each.year) for each in shown]
     ticks = {"tickvals": [each.strftime("%Y-%m-15") for each in shown], "ticktext": texts}
-    return axis(type="date", hoverformat="%Y-%m", **ticks)
+    return axis(type="date", hoverformat="%Y-%m") | ticks
 
 
 def rows_height(rows: int, each: int = 28) -> int:

@@ -61,25 +61,19 @@ def _key_figures(sources: Sources, records: Dataset, latest: Changes | None) -> 
 
 
 def _toll(records: Dataset, period: Span | None, sources: Sources) -> Iterator[Template]:
-    n = {
-        count: tally(records, count).total(len(records))
-        for count in measures_of(records, ("killed", "ksi", "fatal", "severe"))
-    }
+    known = measures_of(records, ("killed", "ksi", "fatal", "severe"))
+    n = {count: tally(records, count).total(len(records)) for count in known}
     crashes = t"{len(records)} {records.gravest_only} crashes" if records.gravest_only else records.size
-    dead, grave = n.get("killed", n.get("fatal", 0)), n.get("ksi", n.get("severe", 0))
     when = t"In {period}" if period else t"In all"
-    if "killed" in n:
-        hurt = grave - dead if "ksi" in n else 0
-        parts = [t"{dead:death}"] + [t"{hurt:serious injury}"] * ("ksi" in n)
-        toll = t"{when}, the records show {list(map(say, parts)):and}, in {crashes}."
-        toll = toll if may_say(sources, dead) and may_say(sources, hurt) else None
-    else:
-        word = records.scale.word
-        grave = grave or dead
-        toll = t"{when}, the records show {crashes}, of which {grave} were {word}."
-        toll = toll if n and may_say(sources, len(records), grave) else None
-    if toll or may_say(sources, len(records)):
-        yield toll or t"{when}, the records show {crashes}."
+    dead, grave = n.get("killed", 0), n.get("severe", n.get("fatal", 0))
+    hurt = n.get("ksi", dead) - dead
+    if "killed" in n and may_say(sources, dead) and may_say(sources, hurt):
+        parts = [say(t"{dead:death}")] + [say(t"{hurt:serious injury}")] * ("ksi" in n)
+        yield t"{when}, the records show {parts:and}, in {crashes}."
+    elif grave and may_say(sources, len(records), grave):
+        yield t"{when}, the records show {crashes}, of which {grave} were {records.scale.word}."
+    elif may_say(sources, len(records)):
+        yield t"{when}, the records show {crashes}."
 
 
 def _change(found: Changes, sources: Sources) -> Iterator[Template]:

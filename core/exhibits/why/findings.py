@@ -20,7 +20,7 @@ def key_findings(sources: Sources) -> Exhibit:
     if (table := with_shares(dataset)).empty:
         raise UnsupportedError(t"No kind of crash clearly brings more than its share of the harm.")
     label, every = table["label"].iloc[0], tally(dataset, "crashes").label
-    table = table.set_axis(list(map(condition, [dataset] * len(table), table["field"], table["value"])))
+    table = table.set_axis([condition(dataset, row.field, row.value) for row in table.itertuples()])
     shown = {"of_crashes": (every, GREY), "of_harm": (label, severity_colours(3)[-1])}
     traces = [
         charts.bars(100 * table[key], colour, name=name, **charts.labelled(table[key], ".0%"))
