@@ -9,11 +9,12 @@ from core.analysis.intervals import ALPHA
 from core.analysis.measures import deaths, measures_of, tally
 from core.records import words
 from core.records.dataset import Dataset
-from core.records.ids import CONTEXT, DISTRICT, HOUR, OTHER, WEEKDAY, involving
+from core.records.ids import CONTEXT, DISTRICT, HOUR, OTHER, WEEKDAY, YES, involving
 
 MOST = 6
 _FEWEST = 10  # Of the harm, in one finding.
 _ITS_OWN = 0.5  # The part of a finding that must be left once those before it are allowed for.
+_RECORDED = 0.9  # A field that is often blank is filled in more often for bad crashes.
 _MOST_STRATA = 200
 
 
@@ -66,6 +67,11 @@ def _fields(dataset: Dataset) -> list[str]:
         if each.number and words.names(each.id, "quantity") and not words.names(each.id, "age", "speed_limit")
     }
     own = [each for each in varied_fields(dataset) if each not in (*sizes, CONTEXT)]
+    own = [
+        each
+        for each in own
+        if YES in (cells := dataset.coded(each)).categories or cells.notna().mean() > _RECORDED
+    ]
     users = [each for each in map(involving, dataset.about.road_users) if each in dataset]
     return list(
         dict.fromkeys([*users, *(f for f in own if dataset.fields[f].group != "time" or f in (HOUR, WEEKDAY))])

@@ -60,7 +60,7 @@ def attribute(
         raise UnsupportedError(t"The model learned nothing about “{name}” for these records.")
     tables, bases, outputs = zip(*pieces, strict=True)
     table, as_share = pd.concat(tables), getattr(model.parts[0].learner, "output", None) == "probability"
-    unit = t"chance of {name:lower}" if as_share else t"odds of {name:lower} (log scale)"
+    unit = t"chance of a {name:lower} outcome" if as_share else t"odds of a {name:lower} outcome (log scale)"
     order = table.index.argsort()
     return Attribution(
         table.take(order), np.concatenate(bases)[order], np.concatenate(outputs)[order], say(unit), exact

@@ -1,6 +1,7 @@
-"""Every message, as a catalogue to translate: `python -m core.language.extraction > de.po`."""
+"""Bring a language's catalogue up to date, or begin one: `python -m core.language.extraction de`."""
 
 import ast
+import io
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -8,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from babel.messages import Catalog
-from babel.messages.pofile import write_po
+from babel.messages.pofile import read_po, write_po
 
 from core.base import ASSETS, DASHBOARD, DATA
+from core.language.catalogue import LOCALES
 from core.language.formats import NOUNS
 from core.language.messages import pattern_of
 
@@ -20,10 +22,10 @@ def template() -> Catalog:
     found = Catalog(project="Roadlens", fuzzy=False)
     for path in sorted([*Path(__file__).parents[1].rglob("*.py"), *DASHBOARD.rglob("*.py")]):
         for text in filter(None, map(_message, ast.walk(ast.parse(path.read_text(encoding="utf-8"))))):
-            found.add(text)
+            found.add(text, locations=[(f"{path.parent.name}/{path.name}", None)])
     for path in sorted((DATA / "profiles").glob("*.toml")):
         for text in _labels(tomllib.loads(path.read_text(encoding="utf-8"))):
-            found.add(text)
+            found.add(text, locations=[(path.name, None)])
     methods = tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
     for text in methods.values():
         found.add(text)
@@ -56,5 +58,25 @@ def _labels(profile: dict[str, Any]) -> Iterator[str]:
         yield from (each["label"], *each.get("codes", ()))
 
 
+def update(locale: str) -> Catalog:
+    """Write its file with today's messages, keeping the translations and plurals that it has."""
+    path = LOCALES / f"{locale}.po"
+    found = (
+        read_po(io.BytesIO(path.read_bytes()))
+        if path.exists()
+        else Catalog(locale, project="Roadlens", fuzzy=False)
+    )
+    plurals = [each for each in found if each.context == "plural"]
+    found.update(template(), no_fuzzy_matching=True, update_creation_date=False)
+    for each in plurals:
+        found.add(each.id, each.string, context=each.context)
+    for each in found:
+        # Babel takes a per cent sign for a placeholder of another kind.
+        each.flags.clear()
+    with path.open("wb") as file:
+        write_po(file, found, width=0, no_location=True, ignore_obsolete=True)
+    return found
+
+
 if __name__ == "__main__":
-    write_po(sys.stdout.buffer, template())
+    print(sum(not each.string for each in update(sys.argv[1]) if each.id))

@@ -20,6 +20,7 @@ from core.reports.publisher import Publisher
 from core.reports.report import Item, Report
 
 _TABLE_ROWS, _ROWS_UNDER_FIGURE, _MOST_COLUMNS, _MOST_FINDINGS = 30, 10, 8, 6
+_ANNEX = CHAPTERS["annex"][0]
 _FOR_A_COVER = 3  # Headings.
 
 
@@ -118,6 +119,10 @@ class Document:
         headings = [block.heading for block in self.blocks if block.heading]
         return headings if len(headings) >= _FOR_A_COVER and not self.brief else []
 
+    def opens_page(self, block: Block) -> bool:
+        """The summary has a page to itself, and the annex begins one."""
+        return bool(self.contents) and block.heading in (*self.contents[:2], say(_ANNEX))
+
 
 def compose(
     report: Report, dataset: Dataset, make: Callable[[Request], Exhibit], publisher: Publisher | None = None
@@ -197,7 +202,7 @@ def _filled(block: Block, item: Item, exhibit: Exhibit, before: list[Block]) -> 
 
 def _with_methods(blocks: list[Block], names: list[str]) -> list[Block]:
     """At the head of the annex, or else last."""
-    texts, annex = tuple(filter(None, map(method_of, dict.fromkeys(names)))), say(CHAPTERS["annex"][0])
+    texts, annex = tuple(filter(None, map(method_of, dict.fromkeys(names)))), say(_ANNEX)
     at = next((at for at, block in enumerate(blocks) if block.heading == annex), None)
     if at is None:
         return [*blocks, Block(say(t"Methods"), texts)]

@@ -93,13 +93,13 @@ def annual_report(dataset: Dataset, *, model: str | None = None, comparison: str
     items = [item("summary"), item("target", count=count)]
     items += [
         item("chapter", part="who"),
-        item("casualties", table=True),
+        *[item("casualties", table=True)] * (dataset.people is not None),
         item("age-and-sex"),
         item("collisions"),
     ]
     maps = [item("district-map", measure=count, per="count"), item("ranking", top=10)]
     items += [item("chapter", part="where"), *maps * _has_districts(dataset)]
-    items += [item("sites", table=True, top=10)]
+    items += [item("sites", table=True, top=10, checked=False)]
     items += [item("chapter", part="when"), item("trend", count=count), item("change", count=count)]
     items += [item("timing", count=count)]
     items += [item("chapter", part="severity"), item("findings"), item("severity")]
@@ -112,9 +112,9 @@ def annual_report(dataset: Dataset, *, model: str | None = None, comparison: str
 
 def brief(dataset: Dataset) -> Report:
     """Two pages of the same parts."""
-    report, shown = annual_report(dataset), ("summary", "trend", "casualties", "sites")
-    items = {item.request.name: item for item in report.items if item.request}
-    items["casualties"] = items["casualties"].but(with_table=False)
+    items = {item.request.name: item for item in annual_report(dataset).items if item.request}
+    items["who"] = items.get("casualties", items["timing"]).but(with_table=False)
+    shown = "summary", "trend", "who", "sites"
     return Report(dataset=dataset.name, items=tuple(map(items.__getitem__, shown)), brief=True).with_settings(
         ["sites"], top=5
     )

@@ -39,7 +39,8 @@ def to_word(document: Document, pictures: Iterator[bytes]) -> bytes:
     for at, block in enumerate(document.blocks):
         if block.heading and (at or not document.brief):
             mark = {qn("w:id"): str(number := next(chapters))}
-            heading = word.add_heading(printable(block.heading), 1)._p
+            line = word.add_heading(printable(block.heading), 1)
+            heading, line.paragraph_format.page_break_before = line._p, document.opens_page(block) or None
             heading.insert(1, OxmlElement("w:bookmarkStart", mark | {qn("w:name"): f"_Toc{number}"}))
             heading.append(OxmlElement("w:bookmarkEnd", mark))
         if block.key_figures:
@@ -111,7 +112,6 @@ def _front(word: Any, document: Document) -> None:
         word.add_paragraph(printable(document.imprint), "Source")
     if not contents:
         return
-    word.styles["Heading 1"].paragraph_format.page_break_before = True
     word.sections[0].different_first_page_header_footer = True
     word.sections[0]._sectPr.find(qn("w:pgMar")).addnext(OxmlElement("w:pgNumType", {qn("w:start"): "0"}))
     word.add_paragraph(say(t"Contents"), "TOC Heading")

@@ -12,7 +12,7 @@ from core.analysis.sites.screening import Screening, screen, settled_kind
 from core.analysis.zones import Zones
 from core.errors import InputError
 from core.records.dataset import Dataset
-from core.records.ids import LAT, LON
+from core.records.ids import LAT, LON, ROAD
 
 TOP, MOST_LISTED = 20, 5000
 
@@ -52,7 +52,14 @@ def _zones(dataset: Dataset, found: Screening, top: int) -> Zones:
         shapes = np.array([shapely.Point(xy) if np.isfinite(xy[0]) else None for xy in middles], object)
     names = [place.name for place in places]
     if not all(names):
-        guessed = place_names(dataset, index, *shapely.get_coordinates(shapely.centroid(shapes)).T)
+        lon, lat = shapely.get_coordinates(shapely.centroid(shapes)).T
+        guessed = place_names(dataset, index, lon, lat)
+        if ROAD not in dataset:
+            # A town alone does not say which of its junctions.
+            points = [f"{y:.4f}, {x:.4f}" for x, y in zip(lon, lat, strict=True)]
+            guessed = [
+                town if town == at else f"{town} ({at})" for town, at in zip(guessed, points, strict=True)
+            ]
         names = [name or guess for name, guess in zip(names, guessed, strict=True)]
     places = [place.but(name=name) for place, name in zip(places, names, strict=True)]
     table = table.assign(name=names, place=pd.Series(places, table.index, object), shape=shapes)

@@ -12,7 +12,7 @@ from core.analysis.casualties import CHILDREN_UNDER, OLDER_FROM, breakdown, has_
 from core.analysis.groups import two_groups
 from core.analysis.headlines import target_count
 from core.analysis.intervals import FEWEST_STABLE, clear_peaks
-from core.analysis.measures import deaths, tally
+from core.analysis.measures import MEASURES, deaths, tally
 from core.analysis.sites.worst import worst_sites
 from core.errors import UnsupportedError
 from core.exhibits.exhibit import Sources
@@ -20,7 +20,20 @@ from core.exhibits.happened.casualties import way_of
 from core.exhibits.why.findings import such_crashes, with_shares
 from core.language import say
 from core.records.dataset import Dataset
-from core.records.ids import AGE, CONTEXT, DISTRICT, HOUR, ROAD_USER, RURAL, SEX, URBAN, WEEKDAY, YES, involving
+from core.records.ids import (
+    AGE,
+    CONTEXT,
+    DISTRICT,
+    HOUR,
+    ROAD,
+    ROAD_USER,
+    RURAL,
+    SEX,
+    URBAN,
+    WEEKDAY,
+    YES,
+    involving,
+)
 
 type Fact = Callable[[Sources], Iterator[Template]]
 _NIGHT = 22, 6
@@ -53,11 +66,20 @@ def road_users(sources: Sources, count: str | None = None) -> Iterator[Template]
             groups = [say(t"{n / total:.0%} {way} ({n})") for n, way in ways]
             yield t"Of the {total} {counted.label:lower}, the largest groups were {groups:and}."
         return
-    for user in dataset.about.road_users[:2]:
-        part = counted.by(dataset.holding(involving(user), [YES]).astype(np.int8), 2)[0][1]
+    fields, groups = list(map(involving, dataset.about.road_users)), []
+    for field in fields:
+        part = counted.by(dataset.holding(field, [YES]).astype(np.int8), 2)[0][1]
         if part and may_say(sources, total, part):
-            crashes = such_crashes(dataset, involving(user), YES)
-            yield t"{crashes} accounted for {part / total:.0%} of the {total} {counted.label:lower}."
+            crashes = such_crashes(dataset, field, YES)
+            groups.append(
+                say(
+                    t"{part / total:.0%} ({part}) were in {crashes}"
+                    if MEASURES[count].columns
+                    else t"{part / total:.0%} ({part}) were {crashes}"
+                )
+            )
+    if groups:
+        yield t"Of the {total} {counted.label:lower}, {groups:and}."
 
 
 def the_dead(sources: Sources) -> Iterator[Template]:
@@ -115,6 +137,9 @@ def districts(sources: Sources) -> Iterator[Template]:
 
 def sites(sources: Sources) -> Iterator[Template]:
     """Those to treat first."""
+    if sources.dataset.network is None:
+        # Without a road, a site is known only by its town.
+        sources.dataset.require(ROAD)
     first, *rest = dict.fromkeys(worst_sites(sources.dataset, 3).table["name"])
     yield t"The site where most harm is to be expected next is “{first}”."
     if len(rest) == 2:
@@ -165,11 +190,7 @@ def weightiest(sources: Sources) -> Iterator[Template]:
             len(found) - 1
         ]
     for at, (crashes, row) in enumerate(found):
-        shares = (
-            t"{row.of_crashes:.0%} of the crashes recorded"
-            if row.of_crashes >= 0.0095
-            else t"under 1% of the crashes recorded"
-        )
+        shares = t"{row.of_crashes:.0%} of the total" if row.of_crashes >= 0.0095 else t"under 1% of the total"
         yield (
             t"{crashes} were {shares}, but accounted for {row.of_harm:.0%} "
             t"of {row.label:lower} ({row.harm:.0f}).",

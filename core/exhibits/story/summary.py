@@ -10,7 +10,7 @@ import pandas as pd
 from core.analysis.changes import Changes, changes
 from core.analysis.headlines import leading_counts, target_count
 from core.analysis.measures import measures_of, tally
-from core.analysis.periods import Span, period_of
+from core.analysis.periods import Span, missing_districts, period_of
 from core.analysis.targets import progress
 from core.errors import UnsupportedError
 from core.exhibits.exhibit import Passage, Sources, caption
@@ -47,7 +47,9 @@ def _within(dataset: Dataset, span: Span) -> Dataset:
 
 
 def _key_figures(sources: Sources, records: Dataset, latest: Changes | None) -> Iterator[tuple[str, int, str]]:
-    period, totals = latest.after if latest else period_of(records), list[int]()
+    span, totals = latest.after if latest else period_of(records), list[int]()
+    lacking = missing_districts(records, span.months) if span else []
+    period = say(t"{span}, incomplete") if lacking else str(span or "")
     for count in leading_counts(records):
         counted = tally(records, count)
         total = counted.total(len(records))
@@ -57,7 +59,7 @@ def _key_figures(sources: Sources, records: Dataset, latest: Changes | None) -> 
             and all(may_say(sources, abs(total - n)) for n in totals)
         ):
             totals.append(total)
-            yield counted.label, total, str(period or "")
+            yield counted.label, total, period
 
 
 def _toll(records: Dataset, period: Span | None, sources: Sources) -> Iterator[Template]:
@@ -74,6 +76,8 @@ def _toll(records: Dataset, period: Span | None, sources: Sources) -> Iterator[T
         yield t"{when}, the records show {crashes}, of which {grave} were {records.scale.word}."
     elif may_say(sources, len(records)):
         yield t"{when}, the records show {crashes}."
+    if period and (lacking := missing_districts(records, period.months)):
+        yield t"The true figures are higher, as some or all records are missing for {lacking:and 3}."
 
 
 def _change(found: Changes, sources: Sources) -> Iterator[Template]:
@@ -95,7 +99,7 @@ def _change(found: Changes, sources: Sources) -> Iterator[Template]:
         case _:
             yield t"That is beyond the usual variation."
     if found.without:
-        yield t"The comparison leaves out {found.without:and 3}, missing from part of the records."
+        yield t"Both periods are counted without {found.without:and 3}."
 
 
 def _move(row: pd.Series) -> Template:
@@ -116,6 +120,8 @@ def _course(baseline: Span | None, cut: float, year: int, sources: Sources) -> I
             t"A steady path to {cut / 100:.0%} fewer {found.label:lower} by {str(year)}, starting from "
             t"{found.changes.before}, would have reached {found.due:.0f} by now."
         )
+        if found.changes.without:
+            yield t"That leaves out {found.changes.without:and 3}."
         yield {
             "ahead": t"At {found.latest:.0f}, the figure is ahead of that target.",
             "behind": t"At {found.latest:.0f}, the figure is behind that target.",

@@ -26,8 +26,12 @@ _ENOUGH = 20  # Later harm, below which a share caught says nothing.
 _POINTS = 200
 
 
-def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Ranking]) -> Exhibit:
-    """The ranked sites, on a map where there are coordinates."""
+def site_list(
+    sources: Sources, top: int | None = None, checked: bool = True, **ranking: Unpack[Ranking]
+) -> Exhibit:
+    """The ranked sites, on a map where there are coordinates. If `checked`, the title says how well they
+    predict.
+    """
     dataset, zones = sources.dataset, worst_sites(sources.dataset, top, **ranking)
     table, harm, by = zones.table, screen(dataset, **ranking).label, ranking.get("by", "expected")
     columns = {"name": t"Site"} | ({"length_km": t"Length (km)"} if "length_km" in table else {})
@@ -42,7 +46,7 @@ def site_list(sources: Sources, top: int | None = None, **ranking: Unpack[Rankin
     what = _what(dataset, zones, ranking)
     title = t"{what}, by {RANKINGS[by]:lower}"
     with suppress(UnsupportedError):
-        if (found := check(dataset, **ranking)).harm >= _ENOUGH:
+        if checked and (found := check(dataset, **ranking)).harm >= _ENOUGH:
             caught = found.caught("ours", _size(dataset, zones, ranking))
             title = (
                 t"{what}: a list made this way on {found.earlier} held "
@@ -84,7 +88,7 @@ def site_check(sources: Sources, top: int | None = None, **ranking: Unpack[Ranki
         t"{found.label:lower} in {found.later}, against "
         t"{100 * usual:.2g}% when ranked by past counts"
     )
-    if found.harm < _ENOUGH:
+    if found.harm < _ENOUGH or not max(ours, usual):
         title = t"Too few {found.label:lower} in {found.later} ({found.harm}) to check the ranking"
     error = 100 * np.sqrt(ours * (1 - ours) / max(found.harm, 1))
     note = (

@@ -40,17 +40,19 @@ def odds_ratios(
         tips = [t"{row.term}\n{side}: {_ratio(row, row.ratio)}" for row in own.itertuples()]
         places = order.get_indexer(own["term"]) + charts.offset(at, len(present))
         traces.append(charts.dots(own, "ratio", places, name=side, group=group, series=at, tips=tips))
-    title = t"No value clearly raises the odds of {name:lower}"
+    title = t"No value clearly raises the odds of a {name:lower} outcome"
     if len(raised := shown[shown["clear"] & (shown["low"] > 1)]):
         top = raised.loc[raised["low"].idxmax()]
         where = groups.where(top["side"])
         what, times, other = top[["condition", "ratio", "reference"]]
-        title = t"“{what}” has {times:.1f} times the odds of {name:lower} {where}, against “{other}”"
+        title = t"“{what}” has {times:.1f} times the odds of a {name:lower} outcome {where}, against “{other}”"
     table = table.assign(p=table["p"].map(p_text), side=table["side"].map(groups.labels))
     test = {"p": t"p-value", "records": dataset.units.capitalize()}
     rows = headed(table, side=t"Group", **_TERM, ratio=t"Odds ratio", **INTERVAL, **test)
-    note = t"Above 1, {name:lower} is likelier than with the reference. The clearest ratios are drawn."
-    drawn = _forest(traces, t"Times the odds of {name:lower}, other things equal", shown, order, 34)
+    note = (
+        t"Above 1, a {name:lower} outcome is likelier than with the reference. The clearest ratios are drawn."
+    )
+    drawn = _forest(traces, t"Times the odds of a {name:lower} outcome, other things equal", shown, order, 34)
     return Exhibit(title, rows, caption(dataset), drawn, note, _adjusted(dataset))
 
 
@@ -127,6 +129,7 @@ def _finding(row: Any, outcome: str, *places: str) -> Template:
     claim = claim if strong > 1 else t"“{row.condition}” goes with lower odds, and more so {here}."
     claim = t"“{row.condition}” goes opposite ways." if opposite else claim
     return (
-        t"{claim} Against “{row.reference}”, the odds of {outcome:lower} are {strong:.2f} times as high {here} "
+        t"{claim} Against “{row.reference}”, the odds of a {outcome:lower} "
+        t"outcome are {strong:.2f} times as high {here} "
         t"and {weak:.2f} times {there}."
     )
