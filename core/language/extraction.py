@@ -61,11 +61,9 @@ def _labels(profile: dict[str, Any]) -> Iterator[str]:
 def update(locale: str) -> Catalog:
     """Write its file with today's messages, keeping the translations and plurals that it has."""
     path = LOCALES / f"{locale}.po"
-    found = (
-        read_po(io.BytesIO(path.read_bytes()))
-        if path.exists()
-        else Catalog(locale, project="Roadlens", fuzzy=False)
-    )
+    found = read_po(io.BytesIO(path.read_bytes())) if path.exists() else Catalog(locale, fuzzy=False)
+    found.project, found.version, found.header_comment = "Roadlens", "", "# See docs/languages.md."
+    found.msgid_bugs_address = found.last_translator = found.language_team = ""
     plurals = [each for each in found if each.context == "plural"]
     found.update(template(), no_fuzzy_matching=True, update_creation_date=False)
     for each in plurals:

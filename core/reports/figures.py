@@ -47,12 +47,15 @@ def for_paper(exhibit: Exhibit, size: str = "page") -> Figure:
 
 
 def figures_of(document: Document) -> list[Figure]:
-    """In order. A brief's are lower, to fit its two pages, and so is the one on a report's first page."""
+    """In order, and lower than on a screen, so that two or three share a page. A brief's are lower still."""
     figures = [for_paper(exhibit) for exhibit in document.exhibits if exhibit.has_figure]
-    lowered = figures if document.brief else figures[: any(each.key_figures for each in document.blocks)]
-    for figure in lowered:
-        tall = "scaleanchor" in figure["layout"]["yaxis"]
-        figure["layout"]["height"] = min(figure["layout"]["height"], 340 if tall else 250)
+    for layout in (figure["layout"] for figure in figures):
+        rows, is_map = (
+            len(layout.get("yaxis", {}).get("ticktext", ())),
+            "scaleanchor" in layout.get("yaxis", {}),
+        )
+        most = (340, 440) if is_map else (250, 130 + 36 * max(rows, 3)) if rows else (230, 290)
+        layout["height"] = min(layout["height"], most[not document.brief])
     return figures
 
 

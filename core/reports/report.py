@@ -10,7 +10,7 @@ from core.analysis.headlines import target_count
 from core.exhibits.catalogue import Request
 from core.exhibits.publishing import MOST_HIDDEN
 from core.records.dataset import Dataset, Selection
-from core.records.ids import DISTRICT
+from core.records.ids import CONTEXT, DISTRICT
 from core.spec import Spec
 
 
@@ -102,9 +102,9 @@ def annual_report(dataset: Dataset, *, model: str | None = None, comparison: str
     items += [item("sites", table=True, top=10, checked=False)]
     items += [item("chapter", part="when"), item("trend", count=count), item("change", count=count)]
     items += [item("timing", count=count)]
-    items += [item("chapter", part="severity"), item("findings"), item("severity")]
+    items += [item("chapter", part="severity"), item("findings"), *[item("severity")] * (CONTEXT in dataset)]
     items += [item("chapter", part="schemes"), item("scheme-effect"), item("scheme-table")]
-    items += [item("chapter", part="annex"), item("odds-ratios"), item("site-check", top=10)]
+    items += [item("chapter", part="annex"), item("site-check", top=10), item("odds-ratios", top=10)]
     items += [item(name) for name in ("scores", "importance", "model-card") if model]
     items += [item("comparison", table=True)] * bool(comparison) + [item("receipt")]
     return Report(dataset=dataset.name, items=tuple(items), with_methods=True)

@@ -1,11 +1,12 @@
 """A document as PowerPoint slides: one for each chapter's words, and one for each exhibit."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import batched
 from typing import Any
 
+import numpy as np
 import pptx
 from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
@@ -20,14 +21,14 @@ from core.text import printable
 _WIDTH, _HEIGHT, _EDGE = 33.87, 19.05, 1.5  # Centimetres.
 _INNER, _TOP, _DEEP = _WIDTH - 2 * _EDGE, 3.2, 13.2
 _COVER, _WORDS, _TITLE_ONLY = 0, 1, 5  # Layouts of the blank presentation.
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_LETTERS = 12, 600
 
 
 def slide_figures(document: Document) -> list[Figure]:
     """In the shape of the room under a slide's title."""
     figures = [for_paper(each, "slide") for each in document.exhibits if each.has_figure]
     for figure in figures:
-        figure["layout"]["height"] = round(figure["layout"]["width"] * _DEEP / _INNER)
+        figure["layout"] |= {"width": 1080, "height": round(1080 * _DEEP / _INNER)}
     return figures
 
 
@@ -41,17 +42,18 @@ def to_slides(document: Document, pictures: Iterator[bytes]) -> bytes:
     heading = ""
     for block in document.blocks:
         heading = block.heading or heading
-        for some in batched(block.paragraphs or block.points * (not block.exhibit), 2, strict=False):
-            _write(_slide(deck, _WORDS, heading, 28).placeholders[1], some, 20)
-        if block.exhibit:
-            slide = _slide(deck, _TITLE_ONLY, block.exhibit.title, 21)
-            if block.exhibit.has_figure:
-                _picture(slide, io.BytesIO(next(pictures)), block.alternative, _TOP, width=Cm(_INNER))
-            else:
-                _table(slide, block := replace(block, most_rows=_MOST_ROWS))
-            foot = slide.shapes.add_textbox(Cm(_EDGE), Cm(_TOP + _DEEP + 0.2), Cm(_INNER), Cm(2))
-            _write(foot, [block.footnote], 10, MUTED)
-            slide.notes_slide.notes_text_frame.text = printable("\n".join(block.points))
+        if block.key_figures:
+            _key_figures(_slide(deck, _TITLE_ONLY, heading, 28), block)
+        texts = block.paragraphs or block.points * (not block.exhibit)
+        if points := [each for text in texts for each in re.split(r"(?<=\S{3}\.) (?=[^a-z])", text)]:
+            for some in np.array_split(points, -(-sum(map(len, points)) // _MOST_LETTERS)):
+                _write(_slide(deck, _WORDS, heading, 28).placeholders[1], some.tolist(), 20)
+        if block.exhibit and block.exhibit.has_figure:
+            picture = io.BytesIO(next(pictures))
+            _picture(_exhibit_slide(deck, block), picture, block.alternative, _TOP, width=Cm(_INNER))
+        if block.rows:
+            short = replace(block, most_rows=min(block.most_rows, _MOST_ROWS))
+            _table(_exhibit_slide(deck, short), short)
     deck.save(packed := io.BytesIO())
     return packed.getvalue()
 
@@ -77,6 +79,31 @@ def _slide(deck: Any, layout: int, title: str, size: int) -> Any:
     line.alignment, line.font.size, line.font.bold = PP_ALIGN.LEFT, Pt(size), True
     line.font.color.rgb = RGBColor.from_string(DEEP[1:])
     return slide
+
+
+def _exhibit_slide(deck: Any, block: Block) -> Any:
+    assert block.exhibit
+    slide = _slide(deck, _TITLE_ONLY, block.exhibit.title, 21)
+    _write(
+        slide.shapes.add_textbox(*map(Cm, (_EDGE, _TOP + _DEEP + 0.2, _INNER, 2))), [block.footnote], 10, MUTED
+    )
+    slide.notes_slide.notes_text_frame.text = printable("\n".join(block.points))
+    return slide
+
+
+def _key_figures(slide: Any, block: Block) -> None:
+    width = _INNER / len(block.key_figures)
+    for at, (label, figure, period) in enumerate(block.key_figures):
+        for texts, top, size, colour in (
+            ([figure], 6, 48, DEEP),
+            ([f"{label}, {period}".rstrip(", ")], 8.4, 18, INK),
+        ):
+            _write(
+                slide.shapes.add_textbox(*map(Cm, (_EDGE + at * width, top, width, 2.4))), texts, size, colour
+            )
+    _write(
+        slide.shapes.add_textbox(*map(Cm, (_EDGE, _TOP + _DEEP + 0.2, _INNER, 2))), [block.source], 10, MUTED
+    )
 
 
 def _write(shape: Any, texts: Sequence[str], size: int, colour: str = INK) -> None:

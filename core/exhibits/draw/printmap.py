@@ -40,7 +40,7 @@ def print_map(view: MapView) -> Figure:
         for colour in view.legend.values():
             if len(shapes := layer.shapes[np.array(layer.colours, object) == colour]):
                 traces.append(area(shapes, at * step, fill="toself", fillcolor=colour, line=edge))
-        traces.append(area(view.streets, at * step, line={"color": "rgba(90,102,115,0.45)", "width": 0.7}))
+        traces.append(area(view.streets, at * step, line={"color": "rgba(90,102,115,0.3)", "width": 0.5}))
         traces.append(area(layer.shapes[layer.outlined], at * step, line=_outline(view)))
         if 0 < len(layer.shapes) < 700:
             xy = (shapely.get_coordinates(shapely.point_on_surface(layer.shapes)) - (west, south)) * scale
@@ -59,8 +59,11 @@ def print_map(view: MapView) -> Figure:
         xy = (np.column_stack([dots.lon, dots.lat]) - (west, south)) * scale
         traces.append(charts.points(*xy.T, **marks) | {"showlegend": False, "hoverinfo": "skip"})
     notes += _names(view, scale, max(width * len(view.layers), height) / 480)
-    for lon, lat, label in view.labels:
-        arrow = {"showarrow": True, "ax": 14, "ay": -14, "arrowwidth": 1, "arrowhead": 0}
+    points = (np.reshape([each[:2] for each in view.labels], (-1, 2)) - (west, south)) * scale
+    for (lon, lat, label), (ax, ay) in zip(
+        view.labels, _offsets(points, max(width, height) / 400), strict=True
+    ):
+        arrow = {"showarrow": True, "ax": ax, "ay": -ay, "arrowwidth": 1, "arrowhead": 0}
         pointer = arrow | {"bgcolor": "rgba(255,255,255,0.85)"}
         notes.append(_text(label, (lon - west) * scale[0], (lat - south) * scale[1], **pointer))
 
@@ -75,6 +78,18 @@ def print_map(view: MapView) -> Figure:
     legend = {"title": {"text": wrapped(view.legend_title, 22)}} | beside
     tall = int(np.clip(520 * height / across, 300, 600))
     return charts.chart(traces + _key(view), x, y, tall, annotations=notes, legend=legend, showlegend=True)
+
+
+def _offsets(points: np.ndarray, pixel: float) -> list[list[float]]:
+    """Pixels from each point to its label: the first place that is clear of points and other labels."""
+    turns = np.pi / 4 * np.arange(1, 9)
+    ways = np.concatenate([reach * np.column_stack([np.cos(turns), np.sin(turns)]) for reach in (20, 34, 48)])
+    taken, found = list(points / pixel), []
+    for point in points / pixel:
+        room = abs((point + ways)[:, None] - np.array(taken)).max(axis=2).min(axis=1)
+        taken.append(point + (way := ways[room.clip(max=14).round(1).argmax()]))
+        found.append(way.round().tolist())
+    return found
 
 
 def _names(view: MapView, scale: np.ndarray, pixel: float) -> list[dict[str, object]]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.analysis import counts
 from core.analysis.groups import EVERYTHING, two_groups
-from core.analysis.intervals import FEWEST_STABLE, clear_peaks
+from core.analysis.intervals import ALPHA, FEWEST_STABLE, clear_peaks, unevenness
 from core.analysis.measures import MEASURES, tally
 from core.errors import UnsupportedError
 from core.exhibits import charts
@@ -62,6 +62,8 @@ def timing(sources: Sources, by: FieldId = HOUR, count: str = "crashes") -> Exhi
         else times
     )
     title = t"{label} peak {times:and}" if peaks else t"{label} have no clear peak by {dataset.label(by):lower}"
+    if not peaks and unevenness(table.sum(axis=1), often, clump=counted.clump) < ALPHA:
+        title = t"{label} vary by {dataset.label(by):lower}, with no single peak"
     if np.ptp(often) > 0.1:
         # A month that the period holds twice would otherwise stand out for that alone.
         table, label = (

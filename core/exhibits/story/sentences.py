@@ -66,18 +66,13 @@ def road_users(sources: Sources, count: str | None = None) -> Iterator[Template]
             groups = [say(t"{n / total:.0%} {way} ({n})") for n, way in ways]
             yield t"Of the {total} {counted.label:lower}, the largest groups were {groups:and}."
         return
-    fields, groups = list(map(involving, dataset.about.road_users)), []
-    for field in fields:
-        part = counted.by(dataset.holding(field, [YES]).astype(np.int8), 2)[0][1]
+    groups = []
+    for user in dataset.about.road_users:
+        part = counted.by(dataset.holding(involving(user), [YES]).astype(np.int8), 2)[0][1]
         if part and may_say(sources, total, part):
-            crashes = such_crashes(dataset, field, YES)
-            groups.append(
-                say(
-                    t"{part / total:.0%} ({part}) were in {crashes}"
-                    if MEASURES[count].columns
-                    else t"{part / total:.0%} ({part}) were {crashes}"
-                )
-            )
+            who, share = dataset.glossary.value(ROAD_USER, user), t"{part / total:.0%} ({part})"
+            people = t"{share} were in crashes involving a {who:lower}"
+            groups.append(say(people if MEASURES[count].columns else t"{share} involved a {who:lower}"))
     if groups:
         yield t"Of the {total} {counted.label:lower}, {groups:and}."
 
@@ -200,11 +195,12 @@ def weightiest(sources: Sources) -> Iterator[Template]:
 
 
 def on_each_kind_of_road(sources: Sources) -> Iterator[Template]:
-    """The weightiest findings in town, and in the country."""
+    """The weightiest findings in town, and in the country; or else on all roads."""
     dataset = sources.dataset
-    dataset.require(CONTEXT)
-    groups = two_groups(dataset)
-    for side in (URBAN, RURAL) if len(groups) == 2 else ():
+    if len(groups := two_groups(dataset)) < 2:
+        yield from weightiest(sources)
+        return
+    for side in (URBAN, RURAL):
         if found := _findings(sources, dataset.select(dataset.selection.only(CONTEXT, side)))[:2]:
             where, label = groups.where(side), found[0][1].label
             kinds = [

@@ -90,9 +90,9 @@ def site_check(sources: Sources, top: int | None = None, **ranking: Unpack[Ranki
     )
     if found.harm < _ENOUGH or not max(ours, usual):
         title = t"Too few {found.label:lower} in {found.later} ({found.harm}) to check the ranking"
-    error = 100 * np.sqrt(ours * (1 - ours) / max(found.harm, 1))
+    error = 100 * np.sqrt(max(ours * (1 - ours), 1 / max(found.harm, 1)) / max(found.harm, 1))
     note = (
-        t"Shares are of {found.harm} on the roads screened, and chance alone moves one by about {error:.1g} "
+        t"Shares are of {found.harm} on the roads screened, and chance alone moves one by about {error:.1f} "
         t"points. The later records had no part in either ranking."
     )
     rows = headed(
@@ -130,7 +130,10 @@ def _map(dataset: Dataset, zones: Zones, harm: str) -> MapView:
         raise UnsupportedError(t"No crash at these sites has coordinates.")
     colours, legend = shades(expected.to_numpy(), np.quantile(expected, [0, 0.25, 0.5, 0.75, 1]).round(2))
     # Wide enough to be seen from afar: a degree is about 111 km.
-    drawn = widened(shapes, max(layouts.ON_THE_ROAD, 111_000 * (bounds[3] - bounds[1]) / 150))
+    drawn = widened(
+        shapes,
+        max(layouts.ON_THE_ROAD, 111_000 * (bounds[3] - bounds[1]) / (150 if "length_km" in table else 90)),
+    )
     tips = [say(t"{row.Index}. {row.name}\n{row.expected:.2f} expected a year") for row in table.itertuples()]
     layer = Layer("", drawn, list(table["name"]), colours, tips, np.zeros(len(table), bool))
     middles = shapely.get_coordinates(shapely.point_on_surface(shapes[-TOP:])).tolist()

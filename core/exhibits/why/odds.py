@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveInt
 
 from core.analysis import factors
 from core.analysis.groups import two_groups
@@ -28,12 +29,13 @@ def odds_ratios(
     split: FieldId | None = CONTEXT,
     pair: Pair = (),
     unit: str = "crash",
+    top: PositiveInt = _FOREST_ROWS,
 ) -> Exhibit:
     """Each value's odds of an outcome against its field's reference, in each group."""
     dataset = per_unit(sources.dataset, unit)
     table = _worded(factors.odds_ratios(dataset, outcome, split, pair), dataset)
     groups, name, traces = two_groups(dataset, split, pair), dataset.scale.outcomes()[outcome].label, []
-    shown = table[table["term"].isin(table.groupby("term")["evidence"].max().nlargest(_FOREST_ROWS).index)]
+    shown = table[table["term"].isin(table.groupby("term")["evidence"].max().nlargest(top).index)]
     order = pd.Index(shown["term"].iloc[np.argsort(pd.factorize(shown["field"])[0], kind="stable")].unique())
     for at, group in enumerate(present := table["side"].unique()):
         own, side = shown[shown["side"] == group], groups.labels[group]
@@ -42,9 +44,9 @@ def odds_ratios(
         traces.append(charts.dots(own, "ratio", places, name=side, group=group, series=at, tips=tips))
     title = t"No value clearly raises the odds of a {name:lower} outcome"
     if len(raised := shown[shown["clear"] & (shown["low"] > 1)]):
-        top = raised.loc[raised["low"].idxmax()]
-        where = groups.where(top["side"])
-        what, times, other = top[["condition", "ratio", "reference"]]
+        most = raised.loc[raised["low"].idxmax()]
+        where = groups.where(most["side"])
+        what, times, other = most[["condition", "ratio", "reference"]]
         title = t"“{what}” has {times:.1f} times the odds of a {name:lower} outcome {where}, against “{other}”"
     table = table.assign(p=table["p"].map(p_text), side=table["side"].map(groups.labels))
     test = {"p": t"p-value", "records": dataset.units.capitalize()}
