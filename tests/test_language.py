@@ -1,14 +1,16 @@
 """No sentence, label or number reaches an analyst without passing through the catalogue."""
 
 import ast
+import io
 import re
 from contextvars import ContextVar
 from datetime import date
 from itertools import chain
 from pathlib import Path
+from string import Formatter
 
 import pytest
-from babel.messages.pofile import write_po
+from babel.messages.pofile import read_po, write_po
 from streamlit.testing.v1 import AppTest
 
 from core.analysis.sites.worst import worst_sites
@@ -117,11 +119,15 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
             texts = [towns.sub("", str(text)) for text in texts]
         typed = {"before", "after"} if name == "scenarios" else set()  # She names her scenarios herself.
         assert not escapes(texts, small) - typed, name
-    document = compose(annual_report(sources.dataset), sources.dataset, lambda asked: make(asked.name, sources))
+    document = compose(
+        annual_report(sources.dataset),
+        sources.dataset,
+        lambda asked: make(asked.name, sources, **asked.parameters),
+    )
     texts = [
         text for block in document.blocks for text in (block.heading, block.kind, block.cut, *block.paragraphs)
     ]
-    assert not escapes([document.title, document.subtitle, *texts], small)
+    assert not escapes([document.title, document.subtitle, document.imprint, *texts], small)
 
 
 @pytest.mark.parametrize(
@@ -204,3 +210,23 @@ def sentences_in(node):
         case _:
             for child in ast.iter_child_nodes(node):
                 yield from sentences_in(child)
+
+
+@pytest.mark.parametrize("locale", ["fr", "pt_PT"])
+def test_a_bundled_catalogue_has_every_message_with_its_values(locale):
+    def values(text):
+        return {name for _, name, _, _ in Formatter().parse(text)} - {None}
+
+    own = read_po(io.BytesIO((catalogue.LOCALES / f"{locale}.po").read_bytes()))
+    for message in filter(lambda each: each.id, extraction.template()):
+        found = own.get(message.id[0] if message.pluralizable else message.id, message.context)
+        assert found and found.string and all(found.string), message.id
+        assert message.pluralizable or values(found.string) == values(message.id)
+
+
+def test_french_and_portuguese_write_their_own_numbers_dates_and_elisions():
+    total, day, label = 12345.6, date(2024, 3, 1), "Accidents"
+    with speaking("fr"):
+        assert say(t"{total:.1f}, {day:MMMM y}, de {label:lower}") == "12\u202f345,6, mars 2024, d’accidents"
+    with speaking("pt"):
+        assert say(t"{total:.1f}, {day:MMMM}, {2:person}") == "12\xa0345,6, março, 2 pessoas"

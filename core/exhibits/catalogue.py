@@ -13,7 +13,7 @@ from core.errors import InputError, require_choice
 from core.exhibits.exhibit import Exhibit, Sources
 from core.exhibits.files import checks, receipt
 from core.exhibits.happened import casualties, overview, target, trends
-from core.exhibits.publishing import MOST_HIDDEN, published
+from core.exhibits.publishing import published, require_publishable
 from core.exhibits.schemes import appraisal, evaluation
 from core.exhibits.story import chapters, summary
 from core.exhibits.where import crashes, districts, hotspots, one_district, one_site, sites
@@ -146,10 +146,8 @@ def make(name: str, sources: Sources, /, **parameters: Any) -> Exhibit:
     except ValidationError as error:
         given = str(error.errors()[0]["input"])
         raise InputError(t"“{given}” will not do as a setting of “{name}”.") from error
-    if not 0 <= sources.hide_under <= MOST_HIDDEN:
-        raise InputError(t"Counts can be hidden under a number of at most {MOST_HIDDEN}.")
-    found, gravest = EXHIBITS[name](sources, **checked), sources.dataset.gravest_only
-    found = published(name, found, sources) if sources.hide_under else found
+    require_publishable(name, sources)
+    found, gravest = published(name, EXHIBITS[name](sources, **checked), sources), sources.dataset.gravest_only
     if (costs := sources.dataset.costs) and (name == "appraisal" or "cost" in map(str, checked.values())):
         found.caption += f" {say(costs.describe())}"
     if (

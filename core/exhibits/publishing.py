@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 
 from core.analysis.disclosure import hidden_cells, hidden_rows
-from core.errors import UnsupportedError
+from core.errors import InputError, UnsupportedError
 from core.exhibits import charts
 from core.exhibits.draw.charts import MOST_VALUES, Figure
 from core.exhibits.draw.mapview import NO_DATA, MapView
 from core.exhibits.draw.palette import colour_of
 from core.exhibits.exhibit import Exhibit, Sources, caption
-from core.language import figure, lower_first, say
+from core.language import Text, figure, lower_first, say
 
-MOST_HIDDEN = 20
+MOST_HIDDEN, _MOST_PANELS = 20, 4
+_TOO_BARE = 0.9
+_VERDICTS = t"Rank", t"Verdict", t"p-value"
+_GIVEN = t"Rank", t"Path", t"Area (km²)"  # Numbers that count nobody.
 _GRIDS = {"severity", "timing", "week", "crosstab", "age-and-sex", "collisions", "confusion"}
 _ROWS = {
     "change",
@@ -41,50 +44,50 @@ _SAFE = {"summary", "chapter", "receipt", "fields", "excluded", "site-check", "s
 _SAFE |= {"associations", "inflation", "rankings", "scores", "importance", "top-ten", "sweep", "training-time"}
 
 
-def published(name: str, exhibit: Exhibit, sources: Sources) -> Exhibit:
-    """The same, if it holds no count under `sources.hide_under`."""
-    least, rows = sources.hide_under, exhibit.rows
-    if len(sources.dataset) < least or name not in _GRIDS | _ROWS | _SAFE:
+def require_publishable(name: str, sources: Sources) -> None:
+    """Refuse what cannot be made safe."""
+    if not 0 <= (least := sources.hide_under) <= MOST_HIDDEN:
+        raise InputError(t"Counts can be hidden under a number of at most {MOST_HIDDEN}.")
+    if least and (len(sources.dataset) < least or name not in _GRIDS | _ROWS | _SAFE):
         raise UnsupportedError(
             t"This could give away counts under {least}, so it is withheld from publication."
         )
-    if name in _SAFE:
+
+
+def published(name: str, exhibit: Exhibit, sources: Sources) -> Exhibit:
+    """The same, if it holds no count under `sources.hide_under`."""
+    if name in _SAFE or not sources.hide_under:
         return exhibit
-    numbers = rows.select_dtypes("number").drop(columns=say(t"Rank"), errors="ignore").astype(float)
-    counts = numbers if name in _GRIDS else numbers.loc[:, (numbers.fillna(0) % 1 == 0).all()]
-    counts = counts.drop(columns=[say(t"Path"), say(t"Area (km²)")], errors="ignore")
-    hidden = (hidden_cells if name in _GRIDS else hidden_rows)(counts.to_numpy(), least)
+    least, table = sources.hide_under, exhibit.rows.copy()
+    numbers = [str(each) for each in table.select_dtypes("number") if each not in map(say, _GIVEN)]
+    counts = [each for each in numbers if name in _GRIDS or _is_count(table[each])]
+    hidden = (hidden_cells if name in _GRIDS else hidden_rows)(table[counts].to_numpy(float), least)
     if not hidden.any():
         return exhibit
-    counts, touched, table = counts.mask(hidden), hidden.any(axis=1), rows.copy()
-    label, drawing = str(rows.select_dtypes(exclude="number").columns[0]), exhibit.map
-    if name != "sites":
-        # A rate, rank or verdict would give its count back. What is expected of a site does not.
-        worked_out = [each for each in rows if name in _ROWS and _worked_out(rows[each])]
-        table[worked_out] = rows[worked_out].mask(pd.Series(touched, rows.index), axis=0)
-        drawing = drawing and _greyed(drawing, set(rows.index[touched]))
-    table[counts.columns] = counts
-    if exhibit.zones is not None and name != "sites":
-        table = pd.concat([table[~touched], table[touched].sort_values(label)])
-    names = rows.select_dtypes(exclude=["number", "bool"]).iloc[
-        :, : 2 if name in ("casualties", "severe-share") else 1
+    if hidden.mean() > _TOO_BARE and name != "sites":
+        raise UnsupportedError(t"Nearly every count here is under {least}, so it is withheld from publication.")
+    table[counts], touched, view = np.where(hidden, np.nan, table[counts]), hidden.any(axis=1), exhibit.map
+    labels = [
+        each for each in table.select_dtypes(exclude=["number", "bool"]) if each not in map(say, _VERDICTS)
     ]
-    chart = exhibit.chart and _redrawn(
-        table[counts.columns].set_axis(names.astype(str).agg(", ".join, axis=1)[table.index])
-    )
-    what = t"{[lower_first(each) for each in map(str, counts)]:and}" if counts.shape[1] <= 4 else t"counts"
-    title = (
-        t"By {label:lower}: {what}"
-        if name != "sites" and any(map(str.isdigit, exhibit.title))
-        else exhibit.title
-    )
+    title: Text = exhibit.title
+    # What is expected of a site gives no count back, as a rate, a rank, a verdict or a title would.
+    if name != "sites":
+        for each in table.columns.intersection([*numbers, *map(say, _VERDICTS)]).difference(counts):
+            table[each] = table[each].mask(touched)
+        view = view and _greyed(view, set(table.index[touched]))
+        if exhibit.zones is not None:
+            table = pd.concat([table[~touched], table[touched].sort_values(labels[0])])
+        what = t"{list(map(lower_first, counts)):and}" if len(counts) <= _MOST_PANELS else t"counts"
+        title = t"By {labels[0]:lower}: {what}" if any(map(str.isdigit, exhibit.title)) else title
+    names = table[labels[: 1 if exhibit.zones is not None else 3]].astype(str).agg(", ".join, axis=1)
+    chart = exhibit.chart and _redrawn(table[counts].set_axis(names))
     note = t"Counts under {least} are hidden, with others that would give them back."
-    return Exhibit(title, table, caption(sources.dataset), drawing or chart, note, zones=exhibit.zones)
+    return Exhibit(title, table, caption(sources.dataset), view or chart, note, zones=exhibit.zones)
 
 
-def _worked_out(cells: pd.Series) -> bool:
-    fractions = cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
-    return fractions or cells.name in map(say, (t"Rank", t"Verdict", t"p-value"))
+def _is_count(cells: pd.Series) -> bool:
+    return "%" not in str(cells.name) and not (cells % 1 > 0).any()
 
 
 def _greyed(view: MapView, hidden: set[str]) -> MapView:
@@ -104,7 +107,7 @@ def _greyed(view: MapView, hidden: set[str]) -> MapView:
 
 def _redrawn(counts: pd.DataFrame) -> Figure:
     """From the published table alone, so that the figure's file holds nothing more."""
-    if counts.shape[1] > 4:
+    if counts.shape[1] > _MOST_PANELS:
         shown = counts.iloc[:MOST_VALUES, :MOST_VALUES]
         return charts.grid(shown, unit=t"Count", texts=shown.map(figure).to_numpy())
     if len(counts) > MOST_VALUES and counts.index.str.match(r"\d{4}").all():

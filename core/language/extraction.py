@@ -22,10 +22,10 @@ def template() -> Catalog:
     found = Catalog(project="Roadlens", fuzzy=False)
     for path in sorted([*Path(__file__).parents[1].rglob("*.py"), *DASHBOARD.rglob("*.py")]):
         for text in filter(None, map(_message, ast.walk(ast.parse(path.read_text(encoding="utf-8"))))):
-            found.add(text, locations=[(f"{path.parent.name}/{path.name}", None)])
+            found.add(text, locations=[(f"{path.parent.name}/{path.name}", 0)])
     for path in sorted((DATA / "profiles").glob("*.toml")):
         for text in _labels(tomllib.loads(path.read_text(encoding="utf-8"))):
-            found.add(text, locations=[(path.name, None)])
+            found.add(text, locations=[(path.name, 0)])
     methods = tomllib.loads((ASSETS / "templates" / "methods.toml").read_text(encoding="utf-8"))
     for text in methods.values():
         found.add(text)

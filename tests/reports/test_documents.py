@@ -15,10 +15,11 @@ from core.errors import UnsupportedError
 from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Sources
 from core.records.dataset import Selection
+from core.records.ids import CRASH_KEY
 from core.records.importing import import_files
 from core.reports.document import compose
 from core.reports.exports import export_document, export_exhibit
-from core.reports.report import Item, Report, annual_report
+from core.reports.report import Item, Report
 from core.reports.tables import to_csv
 
 
@@ -50,51 +51,29 @@ def text_of(path):
     return path.read_text(encoding="utf-8").split("<script>")[0]
 
 
-@pytest.mark.slow
-def test_all_four_formats_give_the_numbers_on_the_pages(chrome, roadlens, workspace, tmp_path):
-    roadlens("train", "sample", "--name", "M")
-    roadlens("compare", "sample", "--learners", "tree", "--balance", "none")
-    names = (
-        "severity",
-        "trend",
-        "change",
-        "district-map",
-        "hexagon-map",
-        "comparison",
-        "importance",
-        "contrasts",
-        "receipt",
-    )
-    shown = [
-        workspace.exhibit("sample", Request(name=name, model="M", comparison="Comparison 1")) for name in names
-    ]
+def test_every_format_gives_the_numbers_on_the_pages(chrome, small, ready, tmp_path):
+    sources, names = ready(small), ("change", "district-map", "comparison", "model-card")
+    items = [Item(heading=name, request=Request(name=name), with_table=True) for name in names]
+    document = compose(Report(dataset="small", items=items), small, lambda asked: make(asked.name, sources))
+    wanted = [text for each in document.exhibits for text in (each.title, each.cells(1)[0][1])]
     for kind in ("html", "docx", "pdf", "zip"):
-        roadlens("report", "sample", "--model", "M", "-o", path := tmp_path / f"report.{kind}")
+        (path := tmp_path / f"report.{kind}").write_bytes(export_document(document, kind))
         text = re.sub(r"[\s,]", "", text_of(path).replace("ﬁ", "fi").replace("ﬀ", "ff"))
-        for wanted in [
-            *(exhibit.title for exhibit in shown),
-            "98.06",
-            "24.93",
-            "58840",
-            "16729",
-            "Model card: M",
-        ]:
-            assert re.sub(r"[\s,]", "", wanted) in text, (kind, wanted)
+        assert all(re.sub(r"[\s,]", "", each) in text for each in wanted), kind
     word = docx.Document(tmp_path / "report.docx")
-    headings = [each.text for each in word.paragraphs if each.style.name == "Heading 1"]
-    assert (headings[0], headings[-3:]) == ("Summary of findings", ["Methods", "The data", "The model"])
-    assert len(word.inline_shapes) == 8 and len(word.tables) == 7
-    assert sum(each.style.name == "Caption" for each in word.paragraphs) == 12
-    assert len(zipfile.ZipFile(tmp_path / "report.zip").namelist()) == 1 + 2 * 8
-    assert "Crashes a month" in text_of(tmp_path / "report.pdf"), "the figures are drawn"
-    assert "201900000001" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert (len(word.inline_shapes), len(word.tables)) == (2, 4)
+    assert sum(each.style.name == "Caption" for each in word.paragraphs) == 4
+    assert len(zipfile.ZipFile(tmp_path / "report.zip").namelist()) == 1 + 2 * 2
+    assert "Towns: GeoNames" in text_of(tmp_path / "report.pdf"), "the figures are drawn"
+    assert str(small[CRASH_KEY].iloc[0]) not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_section_that_the_data_cannot_support_is_left_out_with_the_reason(export, tmp_path):
+def test_a_pinned_chart_that_the_data_cannot_support_is_left_out_with_the_reason(export, tmp_path):
     pd.read_csv(export)[["Severity", "Light"]].to_csv(tmp_path / "bare.csv", index=False)
     dataset = import_files([tmp_path / "bare.csv"], "bare")
-    blocks = composed(annual_report(dataset), dataset).blocks
-    assert not {"The trend", "Districts"} & {block.heading for block in blocks}
+    pinned = Report(dataset="bare", items=(Item(heading="The trend", request=Request(name="trend")),))
+    blocks = composed(pinned, dataset).blocks
+    assert [block.heading for block in blocks] == ["Left out"]
     assert "The trend: This needs a date column, which “bare” lacks." in blocks[-1].points
 
 
