@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__version__ = "1.3.0"
+__version__ = "1.4.0"
 _PACKAGE = Path(__file__).parent
 # A wheel carries these folders inside the package; a checkout has them beside it.
 _HOME = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent

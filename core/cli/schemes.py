@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from core.analysis.measures import COUNTS, costed
+from core.analysis.schemes.evaluation import evaluation_of
 from core.analysis.sites.screening import harm_count
 from core.cli import common
 from core.cli.common import Options, Result, add_selection, as_text, command
 from core.exhibits.catalogue import make
 from core.exhibits.exhibit import Sources
-from core.exhibits.schemes.evaluation import evaluation_of
 from core.language import say
 from core.records.dataset.schemes import Costs, Schemes
 from core.records.schemes import read_costs, read_schemes

@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from core.analysis.measures import COUNTS, measures_of
+from core.analysis.schemes.evaluation import evaluation_of
 from core.analysis.sites.screening import KINDS, harm_count, kinds_of
 from core.analysis.sites.worst import TOP, worst_sites
-from core.exhibits.schemes.evaluation import evaluation_of
 from core.language import say
 from dashboard.widgets import session
 from dashboard.widgets.cards import grid, show

@@ -51,9 +51,7 @@ def test_nor_do_the_sums_among_killed_serious_and_all():
 
 def test_no_published_table_or_figure_holds_a_small_count(sample):
     few = sample.select(
-        Selection(
-            values={"district": ("Lozère", "Creuse", "Cantal", "Ariège", "Rhône", "Isère")}, road_user="cyclist"
-        )
+        Selection(values={"district": ("Lozère", "Creuse", "Cantal", "Ariège", "Rhône")}, road_user="cyclist")
     )
     asked = {"casualties": {"by": "age"}, "crosstab": {"rows": "weekday"}, "severity": {}, "age-and-sex": {}}
     asked |= {"timing": {}, "district-map": {"measure": "ksi"}}
@@ -72,9 +70,7 @@ def test_no_published_table_or_figure_holds_a_small_count(sample):
 
 
 def test_single_crashes_are_withheld_and_prose_skips_small_counts(sample):
-    few = sample.select(
-        Selection(values={"district": ("Lozère",)}, start="2020-01-01", road_user="motorcyclist")
-    )
+    few = sample.select(Selection(values={"district": ("Lozère",)}, start="2020-01-01"))
     for name in ("crash-map", "crash-list", "hexagon-map", "heat-map"):
         with pytest.raises(UnsupportedError, match="withheld"):
             make(name, Sources(few, hide_under=10))

@@ -15,7 +15,7 @@ from core.errors import UnsupportedError
 from core.exhibits.catalogue import Request, make
 from core.exhibits.exhibit import Sources
 from core.records.dataset import Selection
-from core.records.ids import CRASH_KEY
+from core.records.ids import REFERENCE
 from core.records.importing import import_files
 from core.reports.document import compose
 from core.reports.exports import export_document, export_exhibit
@@ -65,7 +65,7 @@ def test_every_format_gives_the_numbers_on_the_pages(chrome, small, ready, tmp_p
     assert sum(each.style.name == "Caption" for each in word.paragraphs) == 4
     assert len(zipfile.ZipFile(tmp_path / "report.zip").namelist()) == 1 + 2 * 2
     assert "Towns: GeoNames" in text_of(tmp_path / "report.pdf"), "the figures are drawn"
-    assert str(small[CRASH_KEY].iloc[0]) not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert str(small[REFERENCE].iloc[0]) not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_pinned_chart_that_the_data_cannot_support_is_left_out_with_the_reason(export, tmp_path):

@@ -11,7 +11,7 @@ from core.analysis.measures import Tally, tally
 from core.analysis.periods import coverage
 from core.analysis.schemes.effect import Effect
 from core.analysis.schemes.untreated import forecast, like_places
-from core.errors import UnsupportedError
+from core.errors import UnsupportedError, require_choice
 from core.records.dataset import Dataset
 from core.records.dataset.schemes import Scheme
 from core.records.ids import DATE, DISTRICT, KM, LON, ROAD
@@ -146,3 +146,21 @@ def _judge(
         "years": len(late) / 12,
     }
     return row, sums[["observed"]].assign(expected=sums["usual"] * scale * counted.clump)
+
+
+def evaluation_of(
+    dataset: Dataset, count: str, type: str | None = None, scheme: str | None = None
+) -> Evaluation:
+    """Of the dataset's schemes: all, those of one type, or one."""
+    if not (every := dataset.schemes.items):
+        raise UnsupportedError(t"This needs schemes. Add them on the Schemes page.")
+    if type:
+        require_choice(t"type of scheme", type, dict.fromkeys(each.type for each in every if each.type))
+    if scheme:
+        require_choice(t"scheme", scheme, [each.place.name for each in every])
+    chosen = [each for each in every if (not type or each.type == type) and scheme in (None, each.place.name)]
+    if not chosen:
+        raise UnsupportedError(t"“{scheme}” is not of that type.")
+    return dataset.remember(
+        ("evaluation", count, type, scheme), lambda: evaluate(dataset, chosen, count, every)
+    )

@@ -7,8 +7,8 @@ import pandas as pd
 
 from core.analysis.breaks import breaks
 from core.analysis.measures import MEASURES
-from core.analysis.schemes.evaluation import MOST_MONTHS, SOUGHT, Evaluation, evaluate
-from core.errors import UnsupportedError, require_choice
+from core.analysis.schemes.evaluation import MOST_MONTHS, SOUGHT, Evaluation, evaluation_of
+from core.errors import UnsupportedError
 from core.exhibits import charts
 from core.exhibits.draw.palette import ACCENT, up_or_down
 from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, caption_of, headed
@@ -16,24 +16,6 @@ from core.language import say
 from core.records.dataset import Dataset
 
 _LONGEST_WAIT = 10  # Years.
-
-
-def evaluation_of(
-    dataset: Dataset, count: str, type: str | None = None, scheme: str | None = None
-) -> Evaluation:
-    """Of the dataset's schemes: all, those of one type, or one."""
-    if not (every := dataset.schemes.items):
-        raise UnsupportedError(t"This needs schemes. Add them on the Schemes page.")
-    if type:
-        require_choice(t"type of scheme", type, dict.fromkeys(each.type for each in every if each.type))
-    if scheme:
-        require_choice(t"scheme", scheme, [each.place.name for each in every])
-    chosen = [each for each in every if (not type or each.type == type) and scheme in (None, each.place.name)]
-    if not chosen:
-        raise UnsupportedError(t"“{scheme}” is not of that type.")
-    return dataset.remember(
-        ("evaluation", count, type, scheme), lambda: evaluate(dataset, chosen, count, every)
-    )
 
 
 def scheme_effect(
