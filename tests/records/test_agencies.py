@@ -17,7 +17,6 @@ MADRID = {
 CHOICES = {
     "es-barcelona/*": {"crs": 25831},
     "es-madrid/*": MADRID,
-    "de-berlin/*": {"levels": parse_levels("3,2,1")},
     "tr-izmir/*": {"levels": parse_levels("Maddi Hasarlı,Yaralanmalı Kaza,Ölümlü+Ölümlü Kaza")},
 }
 # Crashes by severity, urban and rural crashes, and a pattern for the columns that record the outcome.
@@ -120,7 +119,7 @@ def test_doubtful_rows_are_named_in_the_receipt(agency, files, note):
     assert note in " ".join(describe(agency(files))["notes"])
 
 
-@pytest.mark.parametrize(("files", "message"), [("de-berlin/*", "never guessed"), ("tr-izmir/*", "Arızalı")])
+@pytest.mark.parametrize(("files", "message"), [("es-madrid/*", "never guessed"), ("tr-izmir/*", "Arızalı")])
 def test_a_scale_that_is_not_evident_is_asked_for(agencies, files, message):
     with pytest.raises(InputError, match=message):
         import_files(agencies.glob(files), "agency")

@@ -138,8 +138,10 @@ def test_a_wrong_saved_choice_is_hers_and_can_be_cleared_or_forgotten(agencies, 
     assert "saved" not in str(roadlens("import", *berlin, *levels, "--forget")["notes"])
 
 
-def test_numbered_weekdays_are_asked_about_and_then_used(agencies, roadlens, workspace):
-    (path,) = (agencies / "de-berlin").iterdir()
+def test_numbered_weekdays_are_asked_about_and_then_used(agencies, roadlens, workspace, tmp_path):
+    (berlin,) = (agencies / "de-berlin").iterdir()
+    # Under another header, the Unfallatlas profile does not know it.
+    (path := tmp_path / "berlin.csv").write_bytes(berlin.read_bytes().replace(b";UART;", b";ART;"))
     words = [
         path,
         "--name",
