@@ -6,4 +6,4 @@ translation may move the values about. `formats.written` lists what may follow t
 
 from core.language.catalogue import current, languages, phrase, speaking, translate
 from core.language.formats import counted, figure, listing, lower_first, number, rounded, significant
-from core.language.messages import Message, Text, english, say
+from core.language.messages import Message, Text, english, quoted, say

@@ -52,6 +52,11 @@ def english(text: Text) -> str:
         return say(text)
 
 
+def quoted(text: str) -> str:
+    """In the language's own quotation marks."""
+    return say(t"“{text}”")
+
+
 @cache
 def name_of(expression: str) -> str:
     """What a catalogue calls a value: `dataset.name` is `dataset_name`."""

@@ -214,7 +214,7 @@ class Jobs:
             return True
 
     def _read(self, path: Path, name: str) -> Job:
-        with reading(name, t"a {self.kind}"):
+        with reading(name, t"a Roadlens {self.kind:phrase}"):
             require_known_format(version := from_json(data := read(path))["format"], name)
             return Job.model_validate_json(_upgraded(data, version))
 

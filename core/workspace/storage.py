@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from core.errors import InputError, WorkspaceError, reading
 from core.files import Upload, member_bytes, open_zip
-from core.language import phrase
+from core.language import phrase, quoted
 from core.memo import Memo
 from core.workspace.members import Members, parquet
 from core.workspace.migrations import upgraded
@@ -103,7 +103,7 @@ def _as_bytes(data: bytes | pd.DataFrame) -> bytes:
 
 def unpack(kind: str, upload: Upload) -> tuple[str, Members]:
     """A zip's name and members, in today's format."""
-    with reading(upload.name, t"a Roadlens {kind}"):
+    with reading(upload.name, t"a Roadlens {kind:phrase}"):
         archive = open_zip(upload)
         members = {member.filename: member_bytes(archive, member) for member in archive.infolist()}
         manifest = json.loads(members.pop("manifest.json"))
@@ -147,13 +147,13 @@ class Shelf[T]:
     def peek(self, name: str, member: str) -> bytes:
         """One member, without opening the rest."""
         self._require(name)
-        with reading(name, t"a Roadlens {self.kind}"), _zip(self._path(name)) as archive:
+        with reading(name, t"a Roadlens {self.kind:phrase}"), _zip(self._path(name)) as archive:
             require_known_format(version := json.loads(archive.read("manifest.json"))["format"], name)
             return upgraded(self.kind, version, {member: archive.read(member)})[member]
 
     def load(self, name: str) -> T:
         self._require(name)
-        with reading(name, t"a Roadlens {self.kind}"):
+        with reading(name, t"a Roadlens {self.kind:phrase}"):
             return self._opened.get((name, self.stamp(name)), lambda: self.decode(name, self._members(name)))
 
     def _members(self, name: str) -> Members:
@@ -219,7 +219,7 @@ class Shelf[T]:
 
     def _require(self, name: str) -> None:
         if name not in self:
-            names = [f"“{each}”" for each in self.names()]
+            names = [quoted(each) for each in self.names()]
             others = t" There is {names:and}." if names else ""
             raise WorkspaceError(t"There is no {self.kind:phrase} called “{name}”.{others}")
 

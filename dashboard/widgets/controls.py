@@ -120,7 +120,7 @@ def _confirm(kind: str, name: str, then: Callable[[], None]) -> None:
         dependents = naming.dependents(session.workspace(), kind, name)
         used = t"It is used by {dependents:and 20}." if dependents else t"Nothing else uses it."
         st.markdown(plain(t"The {kind:phrase} “{name}” cannot be brought back. {used}"))
-        if button(t"Delete the {kind}", type="primary"):
+        if button(t"Delete the {kind:phrase}", type="primary"):
             naming.delete(session.workspace(), kind, name)
             then()
             st.rerun()

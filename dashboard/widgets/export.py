@@ -53,7 +53,7 @@ def export_dialog(wanted: Request) -> None:
 
 def small_counts(**settings: Any) -> int:
     """The count under which figures are hidden, or 0."""
-    options = {0: t"Shown"} | {least: t"Hidden under {least}" for least in (3, 5, 10, MOST_HIDDEN)}
+    options = {0: t"All shown"} | {least: t"Hidden under {least}" for least in (3, 5, 10, MOST_HIDDEN)}
     hint = t"For publication. Enough other counts are hidden too that a table's totals do not give them back."
     return pick(t"Small counts", options, width=190, help=say(hint), **settings)
 

@@ -31,7 +31,7 @@ def select_a_place() -> None:
         if LON in whole
         else {}
     )
-    kinds |= {"road": t"A road"} if ROAD in whole else {}
+    kinds |= {"road": t"A named road"} if ROAD in whole else {}
     if not kinds:
         whole.require(LON)
     kind = st.segmented_control(

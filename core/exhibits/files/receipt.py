@@ -31,7 +31,7 @@ def fields(sources: Sources) -> Exhibit:
     """The features, with their sources and gaps."""
     table = field_table(sources.dataset.whole).round(1).replace({"sources": {"": say(t"coordinates")}})
     rows = headed(
-        table, field=t"Field", sources=t"From", missing=t"Missing (%)", impossible=t"Impossible values"
+        table, field=t"Field", sources=t"Made from", missing=t"Missing (%)", impossible=t"Impossible values"
     )
     return Exhibit(t"{rows:field} can be used as features", rows, caption(sources.dataset.whole))
 

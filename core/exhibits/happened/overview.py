@@ -80,7 +80,7 @@ def timing(sources: Sources, by: FieldId = HOUR, count: str = "crashes") -> Exhi
 
 
 def _clock(hours: list[str]) -> list[str]:
-    return [f"{hour}:00" for hour in hours]
+    return [say(t"{hour}:00") for hour in hours]
 
 
 def week(sources: Sources, count: str = "crashes") -> Exhibit:

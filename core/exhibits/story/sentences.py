@@ -153,7 +153,7 @@ def times(sources: Sources) -> Iterator[Template]:
     sizes = pd.Series(counted.by(hours.codes, len(hours.categories))[0], hours.categories)
     if HOUR in dataset.selection.values or (total := sizes.sum()) < FEWEST_STABLE:
         return
-    if peaks := [f"{each}:00" for each in clear_peaks(sizes, np.ones(24), counted.clump)]:
+    if peaks := [say(t"{hour}:00") for hour in clear_peaks(sizes, np.ones(24), counted.clump)]:
         yield t"The number of {counted.label:lower} is highest in the hour from {peaks:or}."
     (dusk, dawn), late = _NIGHT, np.isin(np.arange(24), range(*_NIGHT[::-1]), invert=True)
     if may_say(sources, total, night := sizes[late].sum()):

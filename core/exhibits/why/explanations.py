@@ -16,7 +16,7 @@ from core.explain.attribution import background, explain
 from core.explain.case import Case
 from core.explain.explanation import CLOSE, Explanation
 from core.explain.shapley import attribute
-from core.language import counted, figure, listing, say
+from core.language import counted, figure, listing, quoted, say
 from core.records.ids import FieldId, Id
 
 _TOP = 12
@@ -76,7 +76,7 @@ def importance(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
     drawn["layout"]["barmode"] = "overlay"
     if shared := [each for each in found.weights().index if all(each in own for own in leaders.values())]:
         leaders = {listing(leaders): shared}
-    named = {where: [f"“{found.glossary.label(each)}”" for each in own] for where, own in leaders.items()}
+    named = {where: [quoted(found.glossary.label(each)) for each in own] for where, own in leaders.items()}
     title = "; ".join(
         say(t"{names:and 3} weigh most {where}" if names[1:] else t"{names[0]} weighs most {where}")
         for where, names in named.items()
@@ -140,7 +140,7 @@ def beeswarm(sources: Sources, **asked: Unpack[Asked]) -> Exhibit:
         table.groupby("field")["high"].mean().nlargest(3),
         table["group"].map(found.groups.labels),
     )
-    top = [f"“{each}”" for each in reach.index[reach >= (1 - CLOSE) * reach.max()]]
+    top = [quoted(each) for each in reach.index[reach >= (1 - CLOSE) * reach.max()]]
     rows = headed(
         table, group=t"Group", field=t"Field", low=t"5th percentile", median=t"Median", high=t"95th percentile"
     )
@@ -183,4 +183,4 @@ def waterfall(sources: Sources, case: Case | None = None, outcome: Id | None = N
     )
     captioned = model_caption(model, dataset, counted(1, model.card.recipe.unit))
     note = t"The title's chance is corrected to match real shares; the bars are not."
-    return Exhibit(title, headed(table.to_frame(unit), t"Step"), captioned, drawn, MEANING, note)
+    return Exhibit(title, headed(table.to_frame(unit), t"Stage"), captioned, drawn, MEANING, note)

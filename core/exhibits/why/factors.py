@@ -132,7 +132,7 @@ def rules(
     if unevenness(table["events"], table["records"], shares=True) >= ALPHA or high - low < 0.01:
         title = t"No simple rule clearly sorts {unit:many} by how many are {name:lower}"
     rows = headed(
-        table.round(1), rule=t"When", records=dataset.units.capitalize(), share=t"{name} (%)", **INTERVAL
+        table.round(1), rule=t"Condition", records=dataset.units.capitalize(), share=t"{name} (%)", **INTERVAL
     )
     note = t"A small decision tree, grown on half the records. The shares are measured on the other half."
     return Exhibit(title, rows, caption(dataset, t"{measured} of {dataset.size}", within), None, note)

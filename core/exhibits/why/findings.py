@@ -63,7 +63,12 @@ def such_crashes(dataset: Dataset, field: str, value: str) -> Template:
     if field in users:
         who = dataset.glossary.value(ROAD_USER, users[field])
         return t"crashes involving a {who:lower}"
-    if field in (HOUR, WEEKDAY):
-        return t"crashes in the hours {name}" if field == HOUR else t"crashes on a {name}"
-    what = condition(dataset, field, value)
-    return t"crashes recorded under “{what}”"
+    what, kind, road = (
+        condition(dataset, field, value),
+        t"crashes of the type “{name}”",
+        t"crashes on roads classed “{name}”",
+    )
+    known = {HOUR: t"crashes in the hours {name}", WEEKDAY: t"crashes on a {name}"}
+    known |= {"collision-type": kind, "crash-type": kind, "road-class": road, "road-type": road}
+    known |= {"speed-limit-km/h": t"crashes where the limit is {name} km/h"}
+    return known.get(field, t"crashes recorded under “{what}”")

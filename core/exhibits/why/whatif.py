@@ -16,7 +16,7 @@ from core.exhibits.exhibit import INTERVAL, Exhibit, Sources, headed, model_capt
 from core.explain import case as cases
 from core.explain.case import CAVEAT, Case
 from core.explain.population import Change, expected_change, summed
-from core.language import counted, number, say
+from core.language import counted, number, quoted, say
 from core.modelling.comparison import more_or_fewer
 from core.records.ids import CONTEXT, DISTRICT, RURAL, SEVERE, URBAN, FieldId
 
@@ -172,7 +172,7 @@ def _verdict(sources: Sources, change: Change, total: pd.Series) -> Template:
     glossary, unit, word = sources.model.glossary, sources.model.card.recipe.unit, total.outcome
     new, old = (
         glossary.pair(change.field, change.new),
-        [f"“{glossary.value(change.field, each)}”" for each in change.old],
+        [quoted(glossary.value(change.field, each)) for each in change.old],
     )
     if not (total.low > 0 or total.high < 0):
         return (
