@@ -15,6 +15,7 @@ lazy from distributed.comm import get_address_host_port
 from core.errors import InputError, UnsupportedError, require_choice
 from core.language import say
 from core.modelling.balancing import STRATEGIES
+from core.modelling.choosing import choose
 from core.modelling.learners import LEARNERS
 from core.modelling.metrics import METRICS, percentiles
 from core.modelling.model import Outcome
@@ -153,7 +154,7 @@ class Comparison:
 
     def best(self) -> tuple[Recipe, Outcome]:
         """Chosen on training records kept back, so that its held-out score is not flattered by the choice."""
-        return max(self.finished, key=lambda pair: pair[1].check_g_mean)
+        return choose(self.finished)
 
     def recommendation(self) -> str:
         (recipe, outcome), (found, alarms, severe) = self.best(), _calls(self.best()[1])
@@ -162,8 +163,12 @@ class Comparison:
         unit = "crash" if recipe.unit == "crash" else "casualty"
         others = [pair for pair in self.finished if pair[0] != recipe]
         if not outcome.scores.skilled:
-            return say(t"Even the best, {arm}, cannot be told from chance, so none is recommended.")
-        parts = [t"Use {arm}: it did best on the training records kept back for choosing."]
+            return say(t"The first choice, {arm}, cannot be told from chance, so none is recommended.")
+        parts = [
+            t"Use {arm}: it did best on the training records kept back for choosing."
+            if all(outcome.check_g_mean >= theirs.check_g_mean for _, theirs in others)
+            else t"Use {arm}: no other did clearly better on the training records kept back for choosing."
+        ]
         finds = t"It finds {found} of the {severe} {word} {unit:many} kept for testing"
         if plain := [pair for pair in others if pair[0].balance == "none"]:
             other, against = max(

@@ -25,6 +25,9 @@ class Batch:
     def take(self, rows: np.ndarray) -> Batch:
         return Batch(self.x[rows], self.y[rows])
 
+    def joined(self, other: Batch) -> Batch:
+        return Batch(np.concatenate([self.x, other.x]), np.concatenate([self.y, other.y]))
+
 
 class Coding(Spec):
     """A category becomes its rank by severe share, so that one split of a tree can part any two groups."""

@@ -79,15 +79,21 @@ def target_of(records: Dataset, target: str) -> tuple[np.ndarray, Scale]:
     return y, scale
 
 
-def _learnable(level: np.ndarray, whole: Scale) -> tuple[np.ndarray, Scale]:
-    """A level too rare to learn joins its neighbour on the same side of “severe”, under the milder one's id."""
-    sizes, runs = np.bincount(level), list[list[int]]()
+def pooled_levels(sizes: np.ndarray, severe_from: int, fewest: int) -> list[list[int]]:
+    """Runs of the levels that occur, in which a rare one joins its neighbour on the same side of “severe”."""
+    runs = list[list[int]]()
     for at in np.flatnonzero(sizes).tolist():
-        same_side = runs and (runs[-1][0] >= whole.severe_from) == (at >= whole.severe_from)
-        if same_side and min(sizes[at], sizes[runs[-1]].sum()) < _FEWEST_A_LEVEL:
+        same_side = runs and (runs[-1][0] >= severe_from) == (at >= severe_from)
+        if same_side and min(sizes[at], sizes[runs[-1]].sum()) < fewest:
             runs[-1].append(at)
         else:
             runs.append([at])
+    return runs
+
+
+def _learnable(level: np.ndarray, whole: Scale) -> tuple[np.ndarray, Scale]:
+    """A level too rare to learn joins its neighbour on the same side of “severe”, under the milder one's id."""
+    runs = pooled_levels(np.bincount(level), whole.severe_from, _FEWEST_A_LEVEL)
     labels = [
         listing([whole.names[first], *(lower_first(whole.names[at]) for at in rest)], last="or")
         if rest
@@ -98,10 +104,14 @@ def _learnable(level: np.ndarray, whole: Scale) -> tuple[np.ndarray, Scale]:
     return np.searchsorted(starts, level, "right") - 1, whole.only(starts).but(labels=labels)
 
 
+def share_kept_back(records: float) -> float:
+    """Small data needs a larger share for its calibration to mean anything."""
+    return 0.1 if records > 20_000 else 0.2
+
+
 def _folds(records: Dataset, y: np.ndarray, recipe: Recipe) -> list[Fold]:
     crashes = records[CRASH_KEY].to_numpy()
-    # Small data needs a larger share kept back for its calibration to mean anything.
-    kept_back = 0.1 if len(y) > 20_000 else 0.2
+    kept_back = share_kept_back(len(y))
     place = _shuffled(crashes, y, recipe.seed)
     if recipe.validation == "kfold":
         # The records that choose between arms are never scored, in any fold.

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.errors import UnsupportedError, require_choice
 from core.language import counted, say
-from core.modelling import metrics
+from core.modelling import choosing, metrics
 from core.modelling.balancing import STRATEGIES, Pool, balance
 from core.modelling.calibration import fit_calibrator
 from core.modelling.encoding import Batch, fit_encoder
@@ -34,6 +34,15 @@ _STEPS = {
     "balance": {"balance", "alpha", "ratio"},
     "fit": {"learner", "settings", "ordered", "focal", "tune_seconds"},
 }
+
+
+@dataclass(frozen=True)
+class Fitted:
+    part: Part
+    trial: Part
+    """The part before it learned from the records kept back, so that they can still judge it."""
+    seconds: float
+    """That balancing and learning took."""
 
 
 @dataclass
@@ -84,18 +93,17 @@ def train(
     problem = shared.step("pose", recipe, None, lambda: pose(dataset, recipe))
     records, y, size = problem.records, problem.y, len(problem.scale.levels)
     frame = records.frame([each.id for each in problem.fields] + ([recipe.split_by] if recipe.split_by else []))
-    fitted, tested, seconds = [], [], 0.0
+    fitted, tested = [], []
     for at, fold in enumerate(problem.folds):
         so_many = counted(len(fold.fit) + len(fold.check), records.unit)
         progress((at + 0.2) / len(problem.folds), say(t"Training on {so_many}"))
         groups = _groups(problem, fold, recipe)
         budget = recipe.tune_seconds / len(problem.folds) / len(groups)
-        timed = [_fit(problem, rows, recipe, shared, (at, group), budget) for group, rows in groups.items()]
-        fitted.append([part for part, _ in timed])
-        seconds += sum(took for _, took in timed)
-        tested.append(predict(fitted[-1], recipe, size, frame.take(fold.test)))
+        fitted.append([_fit(problem, rows, recipe, shared, (at, key), budget) for key, rows in groups.items()])
+        tested.append(predict([each.part for each in fitted[-1]], recipe, size, frame.take(fold.test)))
 
-    parts, first = fitted[0], problem.folds[0]
+    parts, first = [each.part for each in fitted[0]], problem.folds[0]
+    checked = predict([each.trial for each in fitted[0]], recipe, size, frame.take(first.check))[1]
     test = np.concatenate([fold.test for fold in problem.folds])
     probabilities, predicted = (np.concatenate(each) for each in zip(*tested, strict=True))
     levels = np.concatenate([part.layout.levels for part in parts])
@@ -104,12 +112,10 @@ def train(
     outcome = Outcome(
         scale=problem.scale,
         scores=metrics.score(y[test], predicted, probabilities, problem.scale.severe_from, records.where(test)),
-        check_g_mean=metrics.smoothed_g_mean(
-            y[first.check], predict(parts, recipe, size, frame.take(first.check))[1]
-        ),
+        check_g_mean=choosing.merit(y[first.check], checked, before, problem.scale.severe_from),
         before=tuple(map(int, before)),
         after=tuple(map(int, after)),
-        seconds=seconds,
+        seconds=sum(each.seconds for fold in fitted for each in fold),
     )
     used = {recipe.split_by, *(*part.layout.encoder.fields for part in parts)}
     card = Card(
@@ -174,8 +180,7 @@ def encode(problem: Problem, fold: Fold, recipe: Recipe) -> tuple[Pool, Batch, t
 
 def _fit(
     problem: Problem, fold: Fold, recipe: Recipe, shared: Shared, where: tuple[int, str | None], budget: float
-) -> tuple[Part, float]:
-    """A fitted part, and the seconds that balancing and learning took."""
+) -> Fitted:
     whole, checked, levels = shared.step("encode", recipe, where, lambda: encode(problem, fold, recipe))
 
     def ranked() -> np.ndarray:
@@ -192,7 +197,7 @@ def _fit(
     pool, check = shared.step("select", recipe, where, selected)
     balanced, balancing = shared.step("balance", recipe, where, lambda: _timed(lambda: balance(pool, recipe)))
 
-    def learned() -> Part:
+    def learned() -> tuple[Part, Part]:
         seen = np.bincount(balanced.y, balanced.weight)
         seen, real = seen / seen.sum(), pool.sizes / pool.sizes.sum()
         alike = Batch(check.x, check.y, (seen / real)[check.y])
@@ -211,11 +216,13 @@ def _fit(
             after=tuple(np.bincount(balanced.y).tolist()),
             settings=settings,
         )
-        return Part(layout, learner)
+        # Real records added to balanced ones would undo the balancing.
+        final = learner.refitted(balanced, check) if balanced is pool.batch else learner
+        return Part(layout, final), Part(layout, learner)
 
     LEARNERS[recipe.learner].make(task_for(pool.encoder, levels, recipe, problem.scale)).prepare()
-    part, learning = shared.step("fit", recipe, where, lambda: _timed(learned))
-    return part, balancing + learning
+    (part, trial), learning = shared.step("fit", recipe, where, lambda: _timed(learned))
+    return Fitted(part, trial, balancing + learning)
 
 
 def _timed[T](compute: Callable[[], T]) -> tuple[T, float]:

@@ -249,7 +249,7 @@ def test_noise_gives_no_finding(ready, every, count):
 def test_the_comparisons_title_and_advice_name_one_arm(ready, small):
     found = make("comparison", sources := ready(small))
     variant = sources.comparison.plan.variant(sources.comparison.best()[0])
-    assert f"“{variant}” is recommended" in found.title and f"· {variant}: it did best" in found.findings[0]
+    assert f"“{variant}” is recommended" in found.title and f"· {variant}: " in found.findings[0]
 
 
 def test_nothing_is_said_of_one_point_or_ranked_among_one_district(sample):

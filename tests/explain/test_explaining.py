@@ -24,6 +24,7 @@ from core.records.read.uploads import read_files
 
 
 def test_shap_values_agree_with_the_shap_package(small, monkeypatch):
+    monkeypatch.setattr("core.modelling.learners.boosted._FEW", 0)
     grown, boosters = [], XGBoost.boosters
     monkeypatch.setattr(XGBoost, "boosters", lambda *given: grown.extend(boosters(*given)) or grown)
     model = train(small)

@@ -14,6 +14,7 @@ from sklearn.kernel_approximation import RBFSampler
 
 from core.modelling.encoding import Batch, Coding, Encoder
 from core.modelling.learners import LEARNERS
+from core.modelling.learners.additive import best_regression
 from core.modelling.learners.base import Task, shares
 from core.modelling.learners.forests import forest_arrays
 from core.modelling.model import task_for
@@ -50,7 +51,8 @@ def test_against_scikit_learn_and_shap(small, name, target):
 
 
 @pytest.mark.parametrize("ordered", [True, False])
-def test_against_xgboost(small, ordered):
+def test_against_xgboost(small, ordered, monkeypatch):
+    monkeypatch.setattr("core.modelling.learners.boosted._FEW", 0)
     learner, train, check = posed(small, ordered=ordered)
     learner.fit(train, check)
     assert np.isnan(check.x).any()
@@ -60,6 +62,21 @@ def test_against_xgboost(small, ordered):
     assert np.allclose(
         learner.probabilities(check.x), learner.link(np.column_stack(margins)), rtol=0, atol=1e-6
     )
+
+
+def test_on_few_records_xgboost_is_the_mean_of_its_trees_and_a_regression(small):
+    learner, train, check = posed(small, target="severe")
+    learner.fit(train, check)
+    encoder, (booster,) = learner.task.encoder, learner.boosters(train, check)
+    regression, slots = best_regression(encoder, train, check), encoder.one_hot(check.x)
+    trees = booster.predict(xgboost.DMatrix(check.x), pred_contribs=True)
+    odds = (trees.sum(axis=1) + regression.decision_function(slots)) / 2
+    assert np.allclose(learner.probabilities(check.x), shares(odds[:, None]), rtol=0, atol=1e-5)
+    # A regression's SHAP value is a field's effect less its mean effect.
+    effects = (slots.toarray() - encoder.one_hot(train.x).mean(axis=0)) * regression.coef_
+    by_field = np.add.reduceat(effects, np.cumsum(encoder.sizes) - encoder.sizes, axis=1)
+    found = learner.contributions(check.x, range(1, 2))[:, 0, :-1]
+    assert np.allclose(found, (trees[:, :-1] + by_field) / 2, rtol=0, atol=1e-4)
 
 
 def test_against_torch():

@@ -5,6 +5,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
+from core.modelling.choosing import merit
 from core.modelling.comparison import Comparison, Plan, compare, differs, run_arms
 from core.modelling.studies import STUDIES
 from core.modelling.training import train
@@ -54,6 +55,23 @@ def test_the_recommendation_counts_crashes_and_is_not_chosen_on_the_held_out_one
     first, second = comparison.arms
     lucky = first.but(outcome=plain.but(check_g_mean=0.99))
     assert Comparison(comparison.plan, [lucky, second], "", "").best()[0].balance == "none"
+
+
+def test_a_handful_of_deaths_does_not_decide_between_combinations():
+    y = np.repeat([0, 1, 2], [300, 100, 4])
+    found, missed = (merit(y, y.clip(max=worst), np.array([1200, 400, 16]), 1) for worst in (2, 1))
+    assert found == missed
+    assert merit(y, y, np.array([1200, 400, 400]), 1) > merit(y, y.clip(max=1), np.array([1200, 400, 400]), 1)
+
+
+def test_the_default_is_recommended_unless_another_is_clearly_better(small):
+    comparison = compare(small, Plan(learners=("tree", "xgboost"), strategies=()))
+    tree, default = comparison.arms
+    for lead, learner, reason in ((0.01, "xgboost", "no other did clearly better"), (0.1, "tree", "did best")):
+        ahead = tree.but(outcome=tree.outcome.but(check_g_mean=default.outcome.check_g_mean + lead))
+        found = replace(comparison, arms=[ahead, default])
+        assert found.best()[0].learner == learner
+        assert reason in found.recommendation()
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -48,6 +48,10 @@ class Learner(ABC):
         self.prepare()
         self.hold(self.learn(train, check))
 
+    def refitted(self, train: Batch, check: Batch) -> Learner:
+        """A learner that also learns from the records kept back, where that is worth a second fit."""
+        return self
+
     def hold(self, arrays: Arrays) -> None:
         """Take arrays from anywhere: they must not make a library read out of bounds."""
         if {name: each.shape for name, each in arrays.items()} != self.shapes(arrays):

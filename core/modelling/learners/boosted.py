@@ -1,6 +1,7 @@
-"""XGBoost: severe or not, then which level on each side."""
+"""XGBoost: severe or not, then which level on each side. On few records, half of it is a regression."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,8 @@ from scipy.special import expit, logit, softmax
 lazy import xgboost as xgb
 
 from core.modelling.encoding import Batch
-from core.modelling.learners.base import Arrays
+from core.modelling.learners import additive
+from core.modelling.learners.base import Arrays, Learner
 from core.modelling.learners.trees import Grown, TreeLearner, tree_arrays
 
 _SETTINGS = {
@@ -25,10 +27,13 @@ _SETTINGS = {
 }
 _MOST_ROUNDS = 500
 _PATIENCE = 12
+_FEW = 15_000  # From about so many records, trees alone do as well as with a regression.
 
 
 class XGBoost(TreeLearner):
     libraries = ("xgboost",)
+    _settled: list[tuple[int, float]] | None = None
+    """On few records, the rounds and the regression's penalty that the records kept back chose, by stage."""
 
     @cached_property
     def stages(self) -> list[tuple[int, int, int]]:
@@ -44,26 +49,48 @@ class XGBoost(TreeLearner):
         return len(self.stages) or self.task.levels
 
     def learn(self, train: Batch, check: Batch) -> Arrays:
-        return boosted_arrays([from_json(each.save_raw("json")) for each in self.boosters(train, check)])
+        boosters = self.boosters(train, check)
+        pairs = [(_stage(train, *stage), _stage(check, *stage)) for stage in self.stages if len(train.y) < _FEW]
+        if not pairs or not all(len(kept.y) for _, kept in pairs):
+            return boosted_arrays(list(map(_document, boosters)))
+        regressions = [additive.best_regression(self.task.encoder, *pair) for pair in pairs]
+        self._settled = [(a.num_boosted_rounds(), b.alpha) for a, b in zip(boosters, regressions, strict=True)]
+        return self._blend(boosters, regressions, train)
+
+    def refitted(self, train: Batch, check: Batch) -> Learner:
+        if self._settled is None:
+            return self
+        everything, boosters, regressions = train.joined(check), [], []
+        for stage, (rounds, penalty) in zip(self.stages, self._settled, strict=True):
+            own = _stage(everything, *stage)
+            # More records bear more rounds, and a stop after very few is mostly chance.
+            boosters.append(xgb.train(self._settings(own), _binned(own), int(1.2 * rounds) + 5))
+            regressions.append(additive.regression(self.task.encoder, own, penalty))
+        learner = XGBoost(self.task)
+        learner.hold(self._blend(boosters, regressions, everything))
+        return learner
+
+    def _blend(self, boosters: list[xgb.Booster], regressions: list[Any], train: Batch) -> Arrays:
+        """The mean of the two in log-odds."""
+        trees, base = _boosted_trees(list(map(_document, boosters)))
+        for at, (stage, regression) in enumerate(zip(self.stages, regressions, strict=True)):
+            trees += additive.as_trees(regression, self.task.encoder, _stage(train, *stage).x, at)
+            base[at] += regression.intercept_[0]
+        halved = [replace(tree, values=np.divide(tree.values, 2)) for tree in trees]
+        return tree_arrays(halved, np.divide(base, 2))
 
     def boosters(self, train: Batch, check: Batch) -> list[xgb.Booster]:
+        settings = self._settings(train)
+        if not self.stages:
+            return [_boost(settings, train, check)]
+        return [_boost(settings, _stage(train, *stage), _stage(check, *stage)) for stage in self.stages]
+
+    def _settings(self, train: Batch) -> dict[str, Any]:
         # More records bear longer steps: a million reach the same score in half the time.
         rate = float(np.clip(0.13 * (len(train.y) / 100_000) ** 0.4, 0.13, 0.3))
-        if not self.stages:
-            return [self._boost(train, check, eta=rate, objective="multi:softprob", num_class=self.task.levels)]
-        return [
-            self._boost(_stage(train, *stage), _stage(check, *stage), eta=rate, objective="binary:logistic")
-            for stage in self.stages
-        ]
-
-    def _boost(self, train: Batch, check: Batch, **defaults: Any) -> xgb.Booster:
-        settings = _SETTINGS | defaults | self.task.recipe.settings | {"seed": self.task.recipe.seed}
-        fitted = xgb.QuantileDMatrix(train.x, train.y, weight=train.weight, max_bin=settings["max_bin"])
-        if not len(check.y):
-            return xgb.train(settings, fitted, 1)
-        stop = xgb.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)
-        checked = [(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")]
-        return xgb.train(settings, fitted, _MOST_ROUNDS, evals=checked, callbacks=[stop], verbose_eval=False)
+        levels = {"objective": "multi:softprob", "num_class": self.task.levels}
+        goal = {"objective": "binary:logistic"} if self.stages else levels
+        return _SETTINGS | goal | {"eta": rate} | self.task.recipe.settings | {"seed": self.task.recipe.seed}
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         if not self.stages:
@@ -81,8 +108,28 @@ class XGBoost(TreeLearner):
         return found if self.stages else super().bearing_on(levels)
 
 
+def _binned(batch: Batch) -> xgb.DMatrix:
+    return xgb.QuantileDMatrix(batch.x, batch.y, weight=batch.weight, max_bin=_SETTINGS["max_bin"])
+
+
+def _boost(settings: dict[str, Any], train: Batch, check: Batch) -> xgb.Booster:
+    if not len(check.y):
+        return xgb.train(settings, _binned(train), 1)
+    stop = [xgb.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)]
+    checked = [(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")]
+    return xgb.train(settings, _binned(train), _MOST_ROUNDS, evals=checked, callbacks=stop, verbose_eval=False)
+
+
+def _document(booster: xgb.Booster) -> Any:
+    return from_json(booster.save_raw("json"))
+
+
 def boosted_arrays(documents: list[Any]) -> Arrays:
     """From XGBoost's JSON for each stage, or for one model of all levels. Other keys are passed over."""
+    return tree_arrays(*_boosted_trees(documents))
+
+
+def _boosted_trees(documents: list[Any]) -> tuple[list[Grown], list[float]]:
     trees, base = [], list[float]()
     for learner in (document["learner"] for document in documents):
         model = learner["gradient_booster"]["model"]
@@ -102,7 +149,7 @@ def boosted_arrays(documents: list[Any]) -> Arrays:
         # A stage starts from a probability, which XGBoost keeps off 0 and 1; several levels, from log-odds.
         start = np.array(from_json(learner["learner_model_param"]["base_score"]), np.float32)
         base += (logit(start.clip(1e-6, 1 - 1e-6)) if len(start) == 1 else start).tolist()
-    return tree_arrays(trees, base)
+    return trees, base
 
 
 def _stage(batch: Batch, low: int, cut: int, high: int) -> Batch:
