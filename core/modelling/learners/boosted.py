@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,9 @@ _SETTINGS = {
 }
 _MOST_ROUNDS = 500
 _PATIENCE = 12
+# So many records bear deeper trees, of which a third as many reach the same score.
+_MANY, _DEEPER, _MOST_DEEP_ROUNDS = 250_000, {"max_depth": 7, "min_child_weight": 20}, 150
+_SKETCHED = 30_000  # Enough records to place the bins.
 _FEW = 15_000  # From about so many records, trees alone do as well as with a regression.
 
 
@@ -80,17 +83,20 @@ class XGBoost(TreeLearner):
         return tree_arrays(halved, np.divide(base, 2))
 
     def boosters(self, train: Batch, check: Batch) -> list[xgb.Booster]:
-        settings = self._settings(train)
-        if not self.stages:
-            return [_boost(settings, train, check)]
-        return [_boost(settings, _stage(train, *stage), _stage(check, *stage)) for stage in self.stages]
+        # Tuned settings may learn more slowly than those that the lower limit suits.
+        brief = len(train.y) >= _MANY and not self.task.recipe.settings
+        boost = partial(_boost, self._settings(train), _MOST_DEEP_ROUNDS if brief else _MOST_ROUNDS)
+        return [boost(_stage(train, *stage), _stage(check, *stage)) for stage in self.stages] or [
+            boost(train, check)
+        ]
 
     def _settings(self, train: Batch) -> dict[str, Any]:
         # More records bear longer steps: a million reach the same score in half the time.
         rate = float(np.clip(0.13 * (len(train.y) / 100_000) ** 0.4, 0.13, 0.3))
         levels = {"objective": "multi:softprob", "num_class": self.task.levels}
         goal = {"objective": "binary:logistic"} if self.stages else levels
-        return _SETTINGS | goal | {"eta": rate} | self.task.recipe.settings | {"seed": self.task.recipe.seed}
+        sized = {"eta": rate} | (_DEEPER if len(train.y) >= _MANY else {})
+        return _SETTINGS | goal | sized | self.task.recipe.settings | {"seed": self.task.recipe.seed}
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
         if not self.stages:
@@ -109,15 +115,16 @@ class XGBoost(TreeLearner):
 
 
 def _binned(batch: Batch) -> xgb.DMatrix:
-    return xgb.QuantileDMatrix(batch.x, batch.y, weight=batch.weight, max_bin=_SETTINGS["max_bin"])
+    binned, step = partial(xgb.QuantileDMatrix, max_bin=_SETTINGS["max_bin"]), len(batch.y) // _SKETCHED
+    return binned(batch.x, batch.y, weight=batch.weight, ref=binned(batch.x[::step]) if step > 1 else None)
 
 
-def _boost(settings: dict[str, Any], train: Batch, check: Batch) -> xgb.Booster:
+def _boost(settings: dict[str, Any], rounds: int, train: Batch, check: Batch) -> xgb.Booster:
     if not len(check.y):
         return xgb.train(settings, _binned(train), 1)
     stop = [xgb.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)]
     checked = [(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")]
-    return xgb.train(settings, _binned(train), _MOST_ROUNDS, evals=checked, callbacks=stop, verbose_eval=False)
+    return xgb.train(settings, _binned(train), rounds, evals=checked, callbacks=stop, verbose_eval=False)
 
 
 def _document(booster: xgb.Booster) -> Any:
