@@ -62,7 +62,7 @@ def take_files(
         guess = _add(own, contents, answers, mark)
     else:
         guess = _import(name, contents, answers, mark, replacing=own if way == "replace" else None)
-    opening = guess.tables[CRASH].cells.slice(0, 8).to_pandas()
+    opening = guess.tables[CRASH].frame(range(len(guess.tables[CRASH]))[:8])
     st.dataframe(opening, hide_index=True, alt=say(t"The first rows of the file"))
 
 

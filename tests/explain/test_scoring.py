@@ -28,7 +28,7 @@ def tables_of(name, agencies):
         tables = [pd.read_parquet(path) for path in sorted((DATA / "france").iterdir())]
         return [each[each["Num_Acc"].isin(tables[0]["Num_Acc"][::40])] for each in tables]
     pattern = {"stats19": "gb-stats19-2024/*.csv", "prf": "br-prf/*.zip", "ansr": "pt-ansr/listagem*"}[name]
-    tables = [table.cells.to_pandas() for table in read_files(sorted(agencies.glob(pattern))).tables]
+    tables = [table.frame(range(len(table))) for table in read_files(sorted(agencies.glob(pattern))).tables]
     return tables if tables[1:] else [tables[0][:3000]]
 
 

@@ -93,7 +93,7 @@ class Links:
                 rows = reasons[reason]
                 files = np.array(table.files)[table.origin[rows]]
                 about = {WHY: reason, FILE: files}
-                cells = table.cells.take(rows).to_pandas().drop(columns=list(about), errors="ignore")
+                cells = table.frame(rows).drop(columns=list(about), errors="ignore")
                 frames.append(pd.concat([pd.DataFrame(about), cells], axis=1))
         return counts, pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 

@@ -20,10 +20,11 @@ from core.records.read.layout import (
     table_from_rows,
     usual_size,
 )
-from core.records.read.table import Table
+from core.records.read.table import Table, joined, spelt_out
 
 _FIRST_BYTES = 1_000_000  # Holds the first rows of any table within the limits.
 _BLOCK_BYTES = 1 << 22  # A row must fit in one of the reader's blocks.
+_CODED, _REPEATS = pa.dictionary(pa.int32(), pa.string()), 4
 _QUOTED = 60  # Letters of a cell that a message shows.
 
 
@@ -47,7 +48,7 @@ def read_delimited(upload: Upload, encoding: str | None, *, unwrap: bool = True)
     quoted = b'"' in data
     try:
         body = pa.py_buffer(data).slice(len(start[: ends[at]].encode()))
-        table = table_from_columns(upload.name, rows[at], _columns(body, len(rows[at]), separator, quoted))
+        table = table_from_columns(upload.name, rows[at], _columns(body, rows[at:], separator, quoted))
     except pa.ArrowInvalid:
         # The fast reader takes only rows of one length.
         stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
@@ -57,14 +58,24 @@ def read_delimited(upload: Upload, encoding: str | None, *, unwrap: bool = True)
     return [table]
 
 
-def _columns(body: pa.Buffer, width: int, separator: str, quoted: bool) -> list[pa.ChunkedArray]:
-    names = [str(number) for number in range(width)]
-    return pyarrow.csv.read_csv(
+def _columns(body: pa.Buffer, first: list[list[str]], separator: str, quoted: bool) -> list[pa.ChunkedArray]:
+    """A column that repeats itself in the `first` rows is read as codes, in less time and memory than text."""
+    types = {
+        str(at): _CODED if _REPEATS * len({*row[at : at + 1] for row in first}) < len(first) else pa.string()
+        for at in range(len(first[0]))
+    }
+    columns = pyarrow.csv.read_csv(
         body,
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pyarrow.csv.ConvertOptions(column_types=types),
     ).columns
+    for at, column in enumerate(columns):
+        if column.type == _CODED:
+            columns[at] = pa.chunked_array([joined(column)])
+    # Arrow keeps what it has freed, which NumPy then cannot use.
+    pa.default_memory_pool().release_unused()
+    return columns
 
 
 def _rows(stream: io.TextIOBase, separator: str) -> Iterator[list[str]]:
@@ -97,7 +108,7 @@ def _separator(text: str) -> str:
 def _refuse_open_quote(table: Table, separator: str) -> None:
     """A quotation mark that is never closed swallows the rows after it into one cell."""
     overlong = set(table.unusable.get(OVERLONG, ()))
-    for column in table.cells.columns:
+    for column in map(spelt_out, table.cells.columns):
         for row in pc.indices_nonzero(pc.match_substring_regex(column, r"[\r\n]")).to_pylist():
             first, *rest = column[row].as_py().splitlines()
             start = first[:_QUOTED]

@@ -14,7 +14,7 @@ from core.errors import InputError
 from core.files import within_limit
 from core.language import english, phrase
 from core.records import words
-from core.records.read.table import Table, tidy
+from core.records.read.table import Table, spelt_out, tidy
 from core.text import name_key
 
 FIRST_ROWS = 200  # Enough to see the usual width below any titles.
@@ -90,7 +90,9 @@ def table_from_columns(
     cells = pa.table(_titled(header, columns))
     filled = np.ones(len(cells), bool)
     filled[_rows_where(cells, lambda _: "")] = False
-    cells = cells if filled.all() else cells.filter(filled)
+    if not filled.all():
+        # Encoded, a column would keep the values of the rows that are dropped.
+        cells = pa.table(list(map(spelt_out, cells.filter(filled).columns)), cells.column_names)
     unusable = {reason: np.flatnonzero(rows[filled]) for reason, rows in (faults or {}).items()}
     if len(cells):
         unusable[TOTALS] = _totals(cells)
@@ -113,7 +115,7 @@ def _titled(header: list[str], columns: list[pa.ChunkedArray]) -> dict[str, pa.C
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim(column.fill_null(""), " \t\r\n\u00a0\ufeff\x1a")
+    return pc.utf8_trim(spelt_out(column).fill_null(""), " \t\r\n\u00a0\ufeff\x1a")
 
 
 def _equal(column: pa.ChunkedArray, text: str) -> np.ndarray:

@@ -27,9 +27,10 @@ class Column:
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray) -> Column:
-        encoded = pa.chunked_array(cells).dictionary_encode().combine_chunks()
+        encoded = joined(pa.chunked_array(cells).dictionary_encode())
         values = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""])])
-        return cls(encoded.indices.fill_null(-1).to_numpy(), tidy(pd.Series(values, dtype="str")))
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return cls(codes.to_numpy(), tidy(pd.Series(values, dtype="str")))
 
     @classmethod
     def blank(cls, rows: int) -> Column:
@@ -92,6 +93,16 @@ class Column:
         )
 
 
+def joined(cells: pa.ChunkedArray) -> pa.Array:
+    """The cells in one piece, with no copy if they already are."""
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+def spelt_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Plain text, which most of Arrow's functions need."""
+    return cells.cast(pa.string()) if pa.types.is_dictionary(cells.type) else cells
+
+
 def tidy(values: pd.Series) -> pd.Series:
     """One spelling for accents, full-width letters, digits and white space."""
     unusual = values.str.contains(r"[^ !#-~]|^ | $|  ")
@@ -114,6 +125,7 @@ class Table:
 
     files: list[str]
     cells: pa.Table
+    """A column that repeats itself may be dictionary-encoded. `raw` and `frame` give plain text."""
     origin: np.ndarray
     """Each row's position in `files`."""
     unusable: dict[str, np.ndarray] = field(default_factory=dict)
@@ -152,21 +164,29 @@ class Table:
         return header is not None and self.key(header) in self.headers
 
     def raw(self, header: str) -> pa.ChunkedArray:
+        return spelt_out(self._held(header))
+
+    def _held(self, header: str) -> pa.ChunkedArray:
         return self.cells[self.headers[self.key(header)]]
+
+    def frame(self, rows: np.ndarray | range) -> pd.DataFrame:
+        """Some rows as the file has them."""
+        some = self.cells.take(np.asarray(rows, int))
+        return pa.table(list(map(spelt_out, some.columns)), some.column_names).to_pandas()
 
     def files_with(self, header: str | None) -> np.ndarray:
         """Which of the stacked files have a column."""
         if header is None or not self.has(header) or len(self.files) == 1:
             return np.full(len(self.files), self.has(header))
-        return np.bincount(self.origin, self.raw(header).is_valid().to_numpy(), len(self.files)) > 0
+        return np.bincount(self.origin, self._held(header).is_valid().to_numpy(), len(self.files)) > 0
 
     def __getitem__(self, header: str | None) -> Column:
         """A column, blank where the table lacks it or a row is no record."""
         if header is None or not self.has(header):
             return Column.blank(len(self))
         if (key := self.key(header)) not in self._columns:
-            cells = self.raw(header)
-            self._columns[key] = Column.of(pc.if_else(self.usable, cells, "") if self.unusable else cells)
+            cells = pc.if_else(self.usable, self.raw(header), "") if self.unusable else self._held(header)
+            self._columns[key] = Column.of(cells)
         return self._columns[key]
 
     def with_column(self, header: str, cells: pa.Array | pa.ChunkedArray) -> Table:
@@ -193,6 +213,11 @@ def stack(tables: Sequence[Table]) -> Table:
         return tables[0]
     spelt = {key: header for table in reversed(tables) for key, header in table.headers.items()}
     cells = [table.cells.rename_columns([spelt[key] for key in table.headers]) for table in tables]
+    plain = {each.name for part in cells for each in part.schema if each.type == pa.string()}
+    cells = [
+        pa.table({name: spelt_out(part[name]) if name in plain else part[name] for name in part.column_names})
+        for part in cells
+    ]
     unusable: dict[str, np.ndarray] = {}
     for table, start in zip(tables, np.cumsum([0, *map(len, tables)]), strict=False):
         for reason, rows in table.unusable.items():

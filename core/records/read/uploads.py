@@ -48,6 +48,7 @@ def read_files(sources: Iterable[Source], *, encoding: str | None = None) -> Con
     # Arrow frees the interpreter, so one file is checked while another is parsed.
     with ThreadPoolExecutor(2) as pool:
         readings = list(pool.map(read, wanted) if len(wanted) > 1 else map(read, wanted))
+    pa.default_memory_pool().release_unused()
     for upload, found in zip(wanted, readings, strict=True):
         with reading(upload.name, t"a table"):
             if isinstance(found, gpd.GeoDataFrame):
