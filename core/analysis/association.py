@@ -30,10 +30,13 @@ def association(dataset: Dataset, first: str, second: str) -> float:
 
 def varied_fields(dataset: Dataset) -> list[str]:
     """The road, vehicle, people and time fields that take more than one value."""
-    codes = {
-        each: dataset.coded(each).codes for each in dataset.features if dataset.fields[each].group != "place"
-    }
-    return [field for field, each in codes.items() if each.max() >= 0 and (each != each[0]).any()]
+
+    def varies(field: str) -> bool:
+        codes = dataset.coded(field).codes
+        return bool(codes.min() < codes.max())
+
+    fields = (each for each in dataset.features if dataset.fields[each].group != "place")
+    return list(dataset.remember("varied fields", lambda: list(filter(varies, fields))))
 
 
 def strongest_fields(dataset: Dataset, outcome: np.ndarray) -> pd.Series:

@@ -60,8 +60,8 @@ def _odds_ratios(dataset: Dataset, outcome: str, split: str | None, pair: tuple[
     groups = {name: np.flatnonzero(side.codes == at) for at, name in enumerate(side.categories)}
     chosen = controls(dataset, events, without=made_from(dataset, split), groups=side.codes)
     # What an investigation found is adjusted for the rest, but is no control for them.
-    later = [f for f in varied_fields(dataset) if f not in (*candidates(dataset), *made_from(dataset, split))]
-    later = [field for field in later if goes_with(dataset, field, events, picked=True)]
+    apart = {*candidates(dataset), *made_from(dataset, split)}
+    later = [f for f in varied_fields(dataset) if f not in apart and goes_with(dataset, f, events, picked=True)]
     fields = {field: dataset.coded(field) for field in (*chosen, *later)}
     references = {}
     for field, values in fields.items():

@@ -1,7 +1,4 @@
-"""Logistic regression on the real records, for adjusted odds ratios.
-
-Newton's method on a sparse design: with a hundred districts as controls, a dense one is twenty times slower.
-"""
+"""Logistic regression on the real records, for adjusted odds ratios."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -12,13 +9,15 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from core.analysis.association import association, varied_fields
+from core.analysis import newton
+from core.analysis.association import cramers_v, varied_fields
 from core.errors import UnsupportedError
 from core.records.dataset import Dataset
 from core.records.ids import CRASH_KEY, DISTRICT, HEAVY_VEHICLE, ROAD_USER, involving
 
 # Just enough to keep an empty cell finite, and a weak prior for the many small districts.
 _RIDGE, _DISTRICT_RIDGE = 0.01, 0.5
+_PINNED = 1e12  # Holds the reference district's effect at zero.
 FEWEST_EACH_WAY = 5
 _MOST_FIELDS, _ENOUGH = 16, 60_000
 _COST = 4  # What a term must add to the score statistic, against 1 by chance.
@@ -55,9 +54,15 @@ def controls(
     some = slice(None, None, len(outcome) // _ENOUGH + 1)
     y, odds, side = outcome[some], np.zeros(len(outcome[some])), groups[some].astype(np.int32) + 1
 
+    sides = side.max() + 1
+
+    @cache
+    def values(field: str) -> np.ndarray:
+        return dataset.coded(field).codes[some] + np.int32(1)
+
     @cache
     def cells(field: str) -> np.ndarray:
-        return (dataset.coded(field).codes[some] + np.int32(1)) * (side.max() + 1) + side
+        return values(field).astype(np.intp) * sides + side
 
     def absorb(codes: np.ndarray) -> None:
         for _ in range(2):
@@ -69,20 +74,21 @@ def controls(
         """The score statistic less its terms' cost, in the group where that is most."""
         sums, sizes = (np.bincount(cells(field), each) for each in (misses, weights))
         scores = np.where(sizes > 0, sums**2 / (sizes + 1) - _COST, 0)
-        return float(np.bincount(np.arange(len(scores)) % (side.max() + 1), scores)[1:].max(initial=-1) + _COST)
+        return float(np.bincount(np.arange(len(scores)) % sides, scores)[1:].max(initial=-1) + _COST)
 
     for codes in (side, side, *(cells(each) for each in (DISTRICT, first) if each and each in dataset)):
         absorb(codes)
     while fields and len(chosen) < _MOST_FIELDS:
         chance = expit(odds)
+        misses, weights = y - chance, chance * (1 - chance)
         gains = {each: np.inf for each in fields if each in users}
-        gains = gains or {each: gain(each, y - chance, chance * (1 - chance)) for each in fields}
+        gains = gains or {each: gain(each, misses, weights) for each in fields}
         if gains[best := max(gains, key=gains.__getitem__)] <= 0 and chosen:
             break
         fields = [each for each in fields if each != best and gains.get(each, 1) > -_COST]
         terms = len(dataset.coded(best).categories) - 1
         if (terms <= room or not chosen) and all(
-            association(dataset, best, other) < _REDUNDANT for other in chosen
+            cramers_v(values(best), values(other)) < _REDUNDANT for other in chosen
         ):
             chosen.append(best)
             room -= terms
@@ -111,69 +117,36 @@ def regress(
 
     With an `offset`, the log-odds that something else predicts, the effects are what that leaves unexplained.
     """
-    if by_district and DISTRICT in dataset:
-        fields = {DISTRICT: dataset[DISTRICT].array} | fields
-    columns = [np.zeros(len(outcome), np.int32)]
+    factors = [newton.Factor(np.zeros(len(outcome), np.int32), np.ones((1, 1)))]
     terms: list[tuple[object, ...]] = [("", None, None, len(outcome), outcome.sum(), True)]
     for field, values in fields.items():
         codes, names = values.codes + np.int32(1), [None, *values.categories]
-        records, events = (np.bincount(codes, weights, len(names)) for weights in (None, outcome))
+        lesser, events = np.bincount(2 * codes + outcome, minlength=2 * len(names)).reshape(-1, 2).T
+        records = lesser + events
         reference = (references or {}).get(field)
         base = int(records[1:].argmax()) + 1 if reference is None else names.index(reference)
         kept = [at for at in np.flatnonzero(records) if at != base]
-        enough = np.minimum(events, records - events) >= FEWEST_EACH_WAY
-        lookup = np.full(len(names), -1, np.int32)
-        lookup[kept] = len(terms) + np.arange(len(kept))
-        columns.append(lookup[codes])
+        enough = np.minimum(events, lesser) >= FEWEST_EACH_WAY
+        factors.append(newton.Factor(codes, np.equal.outer(range(len(names)), kept).astype(float)))
         terms += [
             (field, names[at], names[base], records[at], events[at], enough[at] & enough[base]) for at in kept
         ]
     table = pd.DataFrame(terms, columns=["field", "value", "reference", "records", "events", "enough"])
-    cells = np.column_stack(columns)
-    starts = np.append(0, np.cumsum((cells >= 0).sum(axis=1)))
-    design = sparse.csr_array(
-        (np.ones(starts[-1]), cells[cells >= 0], starts), shape=(len(outcome), len(table))
-    )
-    ridge = np.where(table["field"] == DISTRICT, _DISTRICT_RIDGE, _RIDGE)
-    effects, covariance = _newton(design, outcome, ridge, np.broadcast_to(offset, len(outcome)))
-    fitted = expit(offset + design @ effects)
+    district = np.zeros(len(outcome), np.int32)
+    if by_district and DISTRICT in dataset:
+        district += dataset[DISTRICT].array.codes + np.int32(1)
+    sizes = np.bincount(district)
+    ridge = np.repeat([_RIDGE, _DISTRICT_RIDGE], [len(table), len(sizes)])
+    ridge[len(table) + (sizes[1:].argmax() + 1 if district.any() else 0)] = _PINNED
+    design = newton.Design.of(factors, district, len(sizes))
+    effects, covariance = newton.fit(design, outcome, ridge, np.broadcast_to(offset, len(outcome)))
+    fitted = expit(offset + design.odds(effects))
     errors = np.sqrt(np.diag(covariance))
     if dataset.unit != "crash":
         # People in one crash are not independent, so the errors are clustered by crash.
         crash = pd.factorize(dataset[CRASH_KEY])[0]
-        sums = sparse.csr_array((outcome - fitted, (crash, np.arange(len(crash))))) @ design
-        errors = np.maximum(errors, np.sqrt(abs(np.diag(covariance @ (sums.T @ sums).toarray() @ covariance))))
-    table = table.assign(effect=effects, error=errors, events=table["events"].astype(int))
-    shown = table["enough"] & table["value"].notna() & (table["field"] != DISTRICT) & (errors < 2)
+        sums = sparse.csr_array((outcome - fitted, (crash, np.arange(len(crash))))) @ design.matrix()
+        errors = np.maximum(errors, np.sqrt(abs((covariance @ (sums.T @ sums) * covariance).sum(axis=1))))
+    table = table.assign(effect=effects[: len(table)], error=errors, events=table["events"].astype(int))
+    shown = table["enough"] & table["value"].notna() & (errors < 2)
     return Regression(table[shown].drop(columns="enough").set_index(["field", "value"]), fitted)
-
-
-def _newton(
-    design: sparse.csr_array, outcome: np.ndarray, ridge: np.ndarray, offset: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    # A tenth of the records gives a start from which all of them need only a few steps.
-    effects = np.zeros(len(ridge))
-    if len(outcome) > 20_000:
-        effects = _newton(design[::10], outcome[::10], ridge + 0.5, offset[::10])[0]
-    across = design.T.tocsr()
-
-    def loss(trial: np.ndarray) -> float:
-        odds = offset + design @ trial
-        return float(np.logaddexp(0, odds).sum() - odds[outcome].sum() + ridge @ trial**2 / 2)
-
-    now = loss(effects)
-    for _ in range(40):
-        fitted = expit(offset + design @ effects)
-        weighted = sparse.csr_array(
-            (np.repeat(fitted * (1 - fitted), np.diff(design.indptr)), design.indices, design.indptr),
-            design.shape,
-        )
-        covariance = np.linalg.inv((across @ weighted).toarray() + np.diag(ridge))
-        slope = across @ (outcome - fitted) - ridge * effects
-        step = covariance @ slope
-        while (then := loss(effects + step)) > now + 1e-6:
-            step /= 2
-        effects, now = effects + step, then
-        if step @ slope < 0.01:
-            break
-    return effects, covariance
