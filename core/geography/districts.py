@@ -7,13 +7,12 @@ import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
+from itertools import count
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from core.base import DATA
 from core.errors import InputError, reading, require_choice
@@ -99,13 +98,28 @@ def merge_by(districts: gpd.GeoDataFrame, column: str) -> gpd.GeoDataFrame:
 
 def regions(districts: gpd.GeoDataFrame, crashes: np.ndarray) -> pd.Series:
     """Each district's frame, main or named by its first district, so that overseas ones shrink no map."""
-    boxes = shapely.box(*main_bounds(districts).T)
-    near = shapely.STRtree(boxes).query(boxes, "dwithin", _REGION_GAP_DEGREES)
-    linked = coo_array((np.ones(near.shape[1], bool), tuple(near)), shape=(len(boxes), len(boxes)))
-    group = connected_components(linked, directed=False)[1]
+    group = _chains(main_bounds(districts), _REGION_GAP_DEGREES)
     names = districts["name"].groupby(group).first()
     names[np.bincount(group, crashes).argmax()] = MAIN_REGION
     return pd.Series(names[group].to_numpy(), districts.index)
+
+
+def _chains(bounds: np.ndarray, gap: float) -> np.ndarray:
+    """A number from 0 for each box, shared by those that steps of at most `gap` connect."""
+    group, left = np.zeros(len(bounds), int), np.arange(len(bounds))
+    for number in count():
+        if not len(left):
+            break
+        # Only boxes not yet reached are measured: listing all near pairs grows with the square.
+        reached, left = [left[0]], left[1:]
+        for box in reached:
+            others = bounds[left]
+            apart = np.maximum(others[:, :2] - bounds[box, 2:], bounds[box, :2] - others[:, 2:]).clip(0)
+            near = np.hypot(*apart.T) <= gap
+            reached += left[near].tolist()
+            left = left[~near]
+        group[reached] = number
+    return group
 
 
 def main_bounds(districts: gpd.GeoDataFrame) -> np.ndarray:
