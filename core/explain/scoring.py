@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from core.errors import InputError, UnsupportedError
-from core.explain.case import risk
+from core.explain.reasons import reasons
 from core.files import Source
 from core.language import say
 from core.modelling import metrics
@@ -22,8 +22,6 @@ from core.records.parse import numbers
 from core.records.profiles import CRASH, PERSON, Profile, bundled_names, bundled_profile
 from core.records.read import Contents, Table, read_files, stack
 from core.text import value_key
-
-_REASONS, _CANDIDATES = 3, 12
 
 
 @dataclass(frozen=True)
@@ -94,15 +92,17 @@ def score_files(
     empty = frame.isna().all(axis=1)
     if empty.all():
         raise InputError(t"No row of “{found.tables[CRASH].name}” has a value that the model can use.")
-    frame = frame[~empty]
+    frame = frame[~empty] if empty.any() else frame
     (probabilities, picked), skilled = model.predict(frame), model.card.outcome.scores.skilled
     scores = pd.DataFrame(probabilities.round(8), frame.index, [f"p_{level}" for level in model.scale.names])
-    scores["predicted"] = np.array(model.scale.names)[probabilities.argmax(axis=1)]
-    scores["flagged"] = np.where(picked >= model.scale.severe_from, say(t"Yes"), say(t"No"))
+    scores["predicted"] = pd.array(model.scale.names, "str").take(probabilities.argmax(axis=1))
+    answers = pd.array([say(t"No"), say(t"Yes")], "str")
+    scores["flagged"] = answers.take((picked >= model.scale.severe_from).astype(int))
     scores["reasons"] = (
-        _reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1)) if skilled else ""
+        reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1)) if skilled else ""
     )
-    cells = stack(found.given.get(kind, found.given[CRASH])).cells.to_pandas()
+    given = stack(found.given.get(kind, found.given[CRASH]))
+    cells = given.frame(range(len(given)))
     cells = cells.rename(columns=lambda name: say(t"{name} (in the file)") if name in scores else name)
     unseen = _unseen(model, frame) | _unknown_codes(found.profile, records.links.tables, model.fields)
     faults = records.decoder.faults()
@@ -155,27 +155,6 @@ def evaluate(model: Model, dataset: Dataset) -> metrics.Scores:
         y = (records.severe if target == "severe" else records.level == len(own) - 1).astype(int)
     probabilities, predicted = model.predict(model.frame(records))
     return metrics.score(y, predicted, probabilities, model.scale.severe_from, records)
-
-
-def _reasons(model: Model, frame: pd.DataFrame, risks: np.ndarray) -> list[str]:
-    """The fields that move each record's risk of severe furthest from what a typical value would give."""
-    codings = sorted(model.parts[0].layout.encoder.codings, key=lambda coding: -coding.strength)[:_CANDIDATES]
-    effects, texts = np.zeros((len(frame), len(codings))), []
-    for at, coding in enumerate(codings):
-        cells, usual = frame[coding.field], coding.typical_value
-        differs = (cells.notna() if usual is None else cells != usual).to_numpy()
-        if differs.any():
-            effects[differs, at] = risks[differs] - risk(model, frame[differs].assign(**{coding.field: usual}))
-        codes, values = pd.factorize(frame[coding.field], use_na_sentinel=False)
-        texts.append(np.array([model.glossary.pair(coding.field, value) for value in values], object)[codes])
-    order = np.argsort(-abs(effects), axis=1)[:, :_REASONS]
-    top, moves = (np.take_along_axis(each, order, axis=1) for each in (np.column_stack(texts), 100 * effects))
-    # Few different amounts occur, so each is worded once.
-    amounts, which = np.unique(moves.round(1), return_inverse=True)
-    worded = np.array([say(t"({moved:+.1f} points)") if moved else "" for moved in amounts], object)[which]
-    return [
-        "; ".join(f"{a} {b}" for a, b in zip(*row, strict=True) if b) for row in zip(top, worded, strict=True)
-    ]
 
 
 def _unseen(model: Model, frame: pd.DataFrame) -> dict[str, list[str]]:

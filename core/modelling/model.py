@@ -1,5 +1,6 @@
 """A trained model: its card, and the fitted parts that predict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -21,6 +22,8 @@ from core.records.dataset import Dataset, Field, Glossary, Scale, per_unit
 from core.records.ids import CRASH_KEY, value_ids
 from core.records.profiles import Profile
 from core.spec import Spec
+
+_ROWS_AT_ONCE = 100_000  # Bounds the memory that predicting takes.
 
 
 class Layout(Spec):
@@ -166,12 +169,22 @@ def predict(
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `Model.predict`, from parts that are not yet a model."""
     probabilities, merits = np.zeros((2, len(frame), levels))
-    for part, share in zip(parts, shares_of_parts(parts, recipe, frame).T, strict=True):
-        if len(rows := np.flatnonzero(share)):
-            layout, cells = part.layout, np.ix_(rows, np.array(part.layout.levels))
-            raw = part.learner.probabilities(layout.encoder.encode(frame if share.all() else frame.take(rows)))
-            calibrated = layout.calibrator.apply(raw)
-            usual = np.array(layout.before) / sum(layout.before)
-            probabilities[cells] += share[rows, None] * calibrated
-            merits[cells] += share[rows, None] * (calibrated / usual if recipe.balance == "threshold" else raw)
+    for part, rows, share, x in encoded(parts, recipe, frame):
+        raw, before = part.learner.probabilities(x), np.array(part.layout.before)
+        calibrated, cells = part.layout.calibrator.apply(raw), np.ix_(rows, np.array(part.layout.levels))
+        probabilities[cells] += share[:, None] * calibrated
+        own = calibrated / (before / before.sum()) if recipe.balance == "threshold" else raw
+        merits[cells] += share[:, None] * own
     return probabilities, merits.argmax(axis=1)
+
+
+def encoded(
+    parts: list[Part], recipe: Recipe, frame: pd.DataFrame
+) -> Iterator[tuple[Part, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each part with some of its rows of `frame`, its share in each of those, and their encoded fields."""
+    for part, share in zip(parts, shares_of_parts(parts, recipe, frame).T, strict=True):
+        own = np.flatnonzero(share)
+        for start in range(0, len(own), _ROWS_AT_ONCE):
+            rows = own[start : start + _ROWS_AT_ONCE]
+            cells = frame if len(rows) == len(frame) else frame.take(rows)
+            yield part, rows, share[rows], part.layout.encoder.encode(cells)

@@ -1,12 +1,14 @@
 """Tables as CSV, Excel and map layers, in which text stays text."""
 
+import codecs
 import io
 import re
 from collections.abc import Sequence
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 lazy import xlsxwriter
 
 from core.errors import UnsupportedError
@@ -16,27 +18,36 @@ from core.records.dataset import Dataset
 from core.records.simulation import SIMULATED
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_ROWS_AT_ONCE = 100_000
 _NUMBER = r"\s*[-+]?[\d.,]*\s*"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """A cell that a spreadsheet would run as a formula gets an apostrophe first."""
-
-    def defused(cells: pd.Series) -> pd.Series:
-        if pd.api.types.is_numeric_dtype(cells):
-            return cells
-        codes, texts = pd.factorize(cells.astype("str"))
-        runs = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
-        if not runs.any():
-            return cells
-        return cells.astype(object).mask(np.append(runs, False)[codes], "'" + cells.astype("str"))
-
-    safe = table.apply(defused) if len(table) else table
-    text = safe.set_axis(defused(pd.Series(table.columns, dtype="str")), axis=1).to_csv(
-        index=False, lineterminator="\n"
-    )
+    parts = [",".join(_as_fields(pd.Series(table.columns, dtype="str")).to_pylist()).encode() + b"\n"]
+    # pandas writes a cell at a time, which takes ten times as long.
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        columns = [_as_fields(cells) for _, cells in table.iloc[start : start + _ROWS_AT_ONCE].items()]
+        # A row of one empty cell would be a blank line, which readers skip.
+        lines = pc.binary_join_element_wise(*columns, ",")
+        parts.append("".join(f"{line or '""'}\n" for line in lines.to_pylist()).encode())
     # Excel needs the mark to read accents, and scripts are better off without it.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return b"".join(parts if all(part.isascii() for part in parts) else [codecs.BOM_UTF8, *parts])
+
+
+def _as_fields(cells: pd.Series) -> pa.Array:
+    """Each cell as a CSV file holds it."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return _as_fields(cells.cat.categories.to_series()).take(pa.array(cells).indices).fill_null("")
+    if pd.api.types.is_float_dtype(cells):
+        return pa.array(cells).cast(pa.string()).fill_null("")
+    texts = cells.astype("str").fillna("")
+    if not pd.api.types.is_numeric_dtype(cells):
+        if (runs := texts.str.contains(_FORMULA)).any():
+            texts = texts.mask(runs & ~texts.str.fullmatch(_NUMBER), "'" + texts)
+        if (special := texts.str.contains('[,"\r\n]')).any():
+            texts = texts.mask(special, '"' + texts.str.replace('"', '""') + '"')
+    return pa.chunked_array(pa.array(texts)).cast(pa.string()).combine_chunks()
 
 
 def exhibit_csv(exhibit: Exhibit) -> bytes:
