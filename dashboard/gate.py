@@ -86,4 +86,4 @@ def _claims(request: HTTPConnection) -> dict[str, Any]:
 
 
 def _notice(status: int, title: str, text: str, button: tuple[str, str] | None = None) -> HTMLResponse:
-    return HTMLResponse(notice_page(title, text, button), status, {say(t"Cache-Control"): "no-store"})
+    return HTMLResponse(notice_page(title, text, button), status, {"Cache-Control": "no-store"})

@@ -82,8 +82,12 @@ class Exhibit:
 class Passage(Exhibit):
     """Prose in which each sentence comes from a result. Its title is a heading; its findings, paragraphs.
 
-    Its rows, if it has any, are key figures: what is counted, the figure, and a remark.
+    Its rows are key figures (what is counted, the figure and its period), or else its text.
     """
+
+    @property
+    def key_figures(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(map(tuple, self.cells(len(self.rows)))) if self.rows.shape[1] > 1 else ()
 
 
 @dataclass(frozen=True)

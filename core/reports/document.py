@@ -188,7 +188,7 @@ def scope_of(records: Dataset) -> str:
 
 def _filled(block: Block, item: Item, exhibit: Exhibit, before: list[Block]) -> Block:
     if isinstance(exhibit, Passage):
-        figures = tuple(map(tuple, exhibit.cells(_ROWS_UNDER_FIGURE)))
+        figures = exhibit.key_figures
         paragraphs = (*block.paragraphs, *exhibit.findings)
         heading = item.heading or item.title or exhibit.title
         return Block(heading, paragraphs, key_figures=figures, source=exhibit.caption * bool(figures))

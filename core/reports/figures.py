@@ -81,7 +81,7 @@ def standalone(exhibit: Exhibit, size: str = "page") -> Figure:
 def _table_figure(exhibit: Exhibit, size: Size) -> Figure:
     rows = [list(map(str, exhibit.table.columns)), *exhibit.cells(_TABLE_ROWS)]
     columns = list(zip(*rows, strict=True))
-    longest = [min(max(*map(len, column), 6), 60) for column in columns]
+    longest = [min(max(6, *map(len, column)), 60) for column in columns]
     widths = [
         max(length**0.8, min(max(len(word) for word in " ".join(column).split() or [""]), 14))
         for length, column in zip(longest, columns, strict=True)

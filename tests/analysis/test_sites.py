@@ -123,6 +123,8 @@ def test_the_commands_and_their_files(town, roadlens, tmp_path, workspace):
     for part in ("shp", "shx", "dbf"):
         (tmp_path / f"bare.{part}").write_bytes((folder / f"roads.{part}").read_bytes())
     assert "which grid" in roadlens("network", "city", tmp_path / "bare.shp", fails=True)
+    (tmp_path / "huge.geojson").write_bytes(b'"LineString"' * 1_000_001)
+    assert "the most is 1,000,000 lines" in roadlens("network", "city", tmp_path / "huge.geojson", fails=True)
     assert len(workspace.dataset("city").network) == 924
     roadlens("delete", "dataset", "city", "--yes")
     assert not workspace.networks.names()

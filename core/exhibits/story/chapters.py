@@ -8,6 +8,7 @@ from core.errors import require_choice
 from core.exhibits.exhibit import Passage, Sources, caption
 from core.exhibits.story import sentences
 from core.exhibits.story.sentences import Fact, paragraph
+from core.language import say
 
 CHAPTERS: dict[str, tuple[Template, tuple[Fact, ...]]] = {
     "who": (t"Who is hurt", (sentences.road_users, sentences.ages_and_sex, sentences.the_dead)),
@@ -23,5 +24,7 @@ def chapter(sources: Sources, part: str = "who") -> Passage:
     """One of the `CHAPTERS`."""
     require_choice(t"chapter", part, CHAPTERS)
     heading, facts = CHAPTERS[part]
-    text = paragraph(sources, *facts)
-    return Passage(heading, pd.DataFrame(), caption(sources.dataset), findings=filter(None, [text]))
+    texts = list(filter(None, [paragraph(sources, *facts)]))
+    return Passage(
+        heading, pd.DataFrame({say(heading): texts}, dtype="str"), caption(sources.dataset), findings=texts
+    )

@@ -63,7 +63,9 @@ class Scale(Spec):
         """What can be explained, by id: severe, then each level from the worst."""
         found = {SEVERE: Levels(self.word.capitalize(), range(self.severe_from, len(self.levels)))}
         for at, (level, name) in reversed(list(enumerate(zip(self.levels, self.names, strict=True)))):
-            key, label = (f"{level}-alone", say(t"{name} alone")) if level == SEVERE else (level, name)
+            # In some languages "serious" and "severe" are one word.
+            twin = level == SEVERE or (name == found[SEVERE].label and len(found[SEVERE].levels) > 1)
+            key, label = f"{level}-alone" if level == SEVERE else level, say(t"{name} alone") if twin else name
             found[key] = Levels(label, range(at, at + 1))
         return found
 
