@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 VERSION := $(shell cat .python-version)
 
 .PHONY: run test test-all lint bench
@@ -37,6 +38,6 @@ bench: .venv/for-testing
 	@touch $@
 
 .venv/for-testing: .venv/python-$(VERSION) pyproject.toml
-	$(BIN)/pip install -e '.[test]'
-	$(BIN)/pip install --no-deps --group references
+	$(INSTALL) -e '.[test]'
+	$(INSTALL) --no-deps --group references
 	@touch $@ .venv/for-running

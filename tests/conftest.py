@@ -2,6 +2,8 @@ import contextlib
 import io
 import json
 import os
+import shutil
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -98,10 +100,22 @@ def export(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def built_samples(tmp_path_factory):
+    return tmp_path_factory.mktemp("samples")
+
+
 @pytest.fixture
-def workspace(tmp_path, monkeypatch):
-    monkeypatch.setenv("ROADLENS_WORKSPACE", str(tmp_path / "workspace"))
-    return Workspace()
+def workspace(tmp_path, monkeypatch, built_samples):
+    """Empty but for the samples that earlier tests had to build, which saves building them in each."""
+    monkeypatch.setenv("ROADLENS_WORKSPACE", str(root := tmp_path / "workspace"))
+    if any(built_samples.iterdir()):
+        root.mkdir(0o700)
+        shutil.copytree(built_samples, root / "cache")
+    yield Workspace()
+    for path in (root / "cache").glob("*.zip"):
+        if not (built_samples / path.name).exists() and zipfile.is_zipfile(path):
+            shutil.copy(path, built_samples)
 
 
 @pytest.fixture

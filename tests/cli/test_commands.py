@@ -64,7 +64,7 @@ def test_the_whole_job(roadlens, export, tmp_path):
         ("compare sample --learners tree --scheduler nonsense://x", "No Dask scheduler"),
         ("compare sample --learners tree --scheduler no-port", "tcp://HOST:PORT"),
         ("explain nothing", "no model called"),
-        ("report sample -o out.txt", "html, docx, pdf or zip"),
+        ("report sample -o out.txt", "pdf, docx, pptx, html or zip"),
         ("report sample --model nothing -o out.html", "no model called"),
         ("density sample --where Light=Blue", "Daylight"),
         ("density sample --per population", "exposure table"),

@@ -14,6 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 
+_STILL = """const still = new CSSStyleSheet();
+still.replaceSync("* { animation: none !important; transition: none !important }");
+document.adoptedStyleSheets = [still];"""
 GROUPS = {
     "What happened": ["Overview", "Casualties"],
     "Where": ["Map", "Sites", "Schemes"],
@@ -142,6 +145,8 @@ def browser(chrome):
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost")
+        # With no graphics card, animating and optimising cost more than the pages themselves.
+        flags += ["--disable-gpu", "--js-flags=--max-opt=1"]
         yield playwright.chromium.launch(executable_path=chrome, args=flags)
 
 
@@ -171,7 +176,8 @@ def visit(browser):
     contexts, strays = [], []
 
     def visitor(address, *also_allowed):
-        context = browser.new_context(viewport={"width": 1280, "height": 900})
+        context = browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
+        context.add_init_script(_STILL)
         context.set_default_timeout(60_000)
         allowed = (address, *also_allowed, "data:", "blob:")
         context.on("request", lambda asked: asked.url.startswith(allowed) or strays.append(asked.url))

@@ -35,10 +35,10 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
     page.keyboard.press("Escape")
 
     analyst.go("Compare")
-    analyst.press("Run 20 arms")
-    analyst.sees("arms finished")
+    analyst.press("Compare 20 combinations")
+    analyst.sees("combinations finished")
     page.reload()
-    analyst.sees("held-out severe crashes")
+    analyst.sees("severe crashes kept for testing")
     expect(analyst.card("comparison-table").locator("tbody tr")).to_have_count(20)
     analyst.press("Keep this model")
     analyst.sees("It is on the Models page as")
@@ -127,7 +127,7 @@ def test_each_format_has_the_text_typed_just_before_its_button_was_pressed(start
         "Figures and workbook": lambda data: " ".join(zipfile.ZipFile(io.BytesIO(data)).namelist()),
     }
     for at, (label, read) in enumerate(readers.items()):
-        analyst.page.get_by_label("Chart title").fill(f"Zebra{at}")
+        analyst.page.get_by_label("Its title").fill(f"Zebra{at}")
         assert f"Zebra{at}" in read(analyst.download(analyst.page.get_by_role("button", name=label))), label
 
     analyst.choose("District", "Paris")

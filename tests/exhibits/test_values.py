@@ -77,7 +77,7 @@ def test_scores(sources):
         table(sources, "confusion").to_numpy().tolist()
         == metrics.confusion_matrix(records.level, called).tolist()
     )
-    assert table(sources, "per-level")["Recall"].tolist() == pytest.approx(
+    assert table(sources, "per-level")["Found"].tolist() == pytest.approx(
         metrics.recall_score(records.level, called, average=None)
     )
     area = metrics.roc_auc_score(records.severe, 1 - chances[:, 0])

@@ -57,7 +57,7 @@ def test_shap_values_add_up_to_the_learners_output(small, learner, outcome):
     part = model.parts[0]
     raw = part.learner.probabilities(part.layout.encoder.encode(model.frame(found.records)))
     chance = raw[:, list(model.scale.outcomes()[outcome.lower()].levels)].sum(axis=1)
-    wanted = chance if found.attribution.unit.startswith("probability") else np.log(chance / (1 - chance))
+    wanted = chance if found.attribution.unit.startswith("chance") else np.log(chance / (1 - chance))
     assert np.allclose(found.attribution.base + found.attribution.values.sum(axis=1), wanted, atol=1e-3)
     assert found.attribution.exact == (learner in ("xgboost", "forest", "boosting", "tree"))
     assert found.groups.values.value_counts().to_dict() == {"urban": 5, "rural": 5}
