@@ -1,8 +1,8 @@
 """Dirichlet calibration (Kull et al. 2019): from a learner's outputs to probabilities that hold."""
 
 import numpy as np
-from scipy.special import log_softmax, softmax
 lazy from scipy.optimize import minimize
+lazy from scipy.special import log_softmax, softmax
 
 from core.spec import Spec
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import logit
+lazy from scipy import sparse
+lazy from scipy.special import logit
 
 from core.records.dataset import Field
 from core.records.ids import HOUR, MONTH, MONTHS, WEEKDAY, WEEKDAYS, value_ids

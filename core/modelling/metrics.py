@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+lazy from scipy import sparse
 lazy from scipy.special import pdtr
 
 from core.errors import UnsupportedError

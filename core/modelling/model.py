@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 
 import numpy as np
@@ -79,6 +79,7 @@ class Card(Spec):
     versions: dict[str, str]
 
 
+@cache
 def library_versions() -> dict[str, str]:
     """Of those that a prediction could depend on."""
     libraries = ("numpy", "scikit-learn", "xgboost", "torch")

@@ -1,7 +1,7 @@
 """Nearest neighbours in time that grows with n log n, not n²."""
 
 import numpy as np
-from scipy.spatial import KDTree
+lazy from scipy.spatial import KDTree
 
 # The search skips a branch unless it could hold a point four times nearer than those found (Arya et al. 1998).
 _SLACK = 3

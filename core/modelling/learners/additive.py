@@ -7,7 +7,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import log_expit
+lazy from scipy.special import log_expit
 lazy from sklearn.exceptions import ConvergenceWarning
 lazy from sklearn.linear_model import LogisticRegression
 

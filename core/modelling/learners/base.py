@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
-from scipy.special import softmax
+lazy from scipy.special import softmax
 
 from core.errors import InputError
 from core.modelling.encoding import Batch, Encoder

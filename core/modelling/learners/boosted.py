@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from pydantic_core import from_json
-from scipy.special import expit, logit, softmax
 lazy import xgboost as xgb
+lazy from scipy.special import expit, logit, softmax
 
 from core.modelling.encoding import Batch
 from core.modelling.learners import additive
@@ -83,19 +83,31 @@ class XGBoost(TreeLearner):
         return tree_arrays(halved, np.divide(base, 2))
 
     def boosters(self, train: Batch, check: Batch) -> list[xgb.Booster]:
+        pairs = [(_stage(train, *stage), _stage(check, *stage)) for stage in self.stages] or [(train, check)]
+        return [self._boost(fitted, kept) for fitted, kept in pairs]
+
+    def _boost(self, train: Batch, check: Batch) -> xgb.Booster:
+        settings = self._settings(train)
+        if not len(check.y):
+            return xgb.train(settings, _binned(train), 1)
         # Tuned settings may learn more slowly than those that the lower limit suits.
-        brief = len(train.y) >= _MANY and not self.task.recipe.settings
-        boost = partial(_boost, self._settings(train), _MOST_DEEP_ROUNDS if brief else _MOST_ROUNDS)
-        return [boost(_stage(train, *stage), _stage(check, *stage)) for stage in self.stages] or [
-            boost(train, check)
-        ]
+        deep = _DEEPER.items() <= settings.items() and not self.task.recipe.settings
+        return xgb.train(
+            settings,
+            _binned(train),
+            _MOST_DEEP_ROUNDS if deep else _MOST_ROUNDS,
+            evals=[(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")],
+            callbacks=[xgb.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)],
+            verbose_eval=False,
+        )
 
     def _settings(self, train: Batch) -> dict[str, Any]:
-        # More records bear longer steps: a million reach the same score in half the time.
-        rate = float(np.clip(0.13 * (len(train.y) / 100_000) ** 0.4, 0.13, 0.3))
+        # More records of the rarest level bear longer steps, which reach the same score in half the time.
+        rarest = np.bincount(train.y).min()
+        sized = {"eta": float(np.clip(0.25 * (rarest / 35_000) ** 0.4, 0.13, 0.3))}
+        sized |= _DEEPER if len(train.y) >= _MANY and rarest >= _MANY / 10 else {}
         levels = {"objective": "multi:softprob", "num_class": self.task.levels}
         goal = {"objective": "binary:logistic"} if self.stages else levels
-        sized = {"eta": rate} | (_DEEPER if len(train.y) >= _MANY else {})
         return _SETTINGS | goal | sized | self.task.recipe.settings | {"seed": self.task.recipe.seed}
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
@@ -117,14 +129,6 @@ class XGBoost(TreeLearner):
 def _binned(batch: Batch) -> xgb.DMatrix:
     binned, step = partial(xgb.QuantileDMatrix, max_bin=_SETTINGS["max_bin"]), len(batch.y) // _SKETCHED
     return binned(batch.x, batch.y, weight=batch.weight, ref=binned(batch.x[::step]) if step > 1 else None)
-
-
-def _boost(settings: dict[str, Any], rounds: int, train: Batch, check: Batch) -> xgb.Booster:
-    if not len(check.y):
-        return xgb.train(settings, _binned(train), 1)
-    stop = [xgb.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)]
-    checked = [(xgb.DMatrix(check.x, check.y, weight=check.weight), "check")]
-    return xgb.train(settings, _binned(train), rounds, evals=checked, callbacks=stop, verbose_eval=False)
 
 
 def _document(booster: xgb.Booster) -> Any:

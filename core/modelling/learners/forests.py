@@ -50,8 +50,8 @@ class Forest(Tree):
         return RandomForestClassifier(
             50,
             max_depth=12,
-            min_samples_leaf=int(np.clip(records / 500, 3, 12)),
-            max_samples=float(np.clip(25_000 / records, 0.15, 0.7)),
+            min_samples_leaf=int(np.clip(records / 500, 3, 7)),
+            max_samples=float(np.clip(12_000 / records, 0.08, 0.7)),
             max_leaf_nodes=300 if records < 300_000 else 600,
             n_jobs=-1,
             random_state=self.task.recipe.seed,

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+lazy from scipy.special import softmax
 
 from core.modelling.encoding import Batch
 from core.modelling.learners.base import Arrays, Learner, Shapes

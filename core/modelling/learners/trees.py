@@ -42,13 +42,13 @@ class Grown:
     output: int = 0
 
     def by_level(self) -> Arrays:
-        order = [0]
+        order, left, right = [0], self.left, self.right
         for node in order:
-            if self.left[node] >= 0:
-                order += self.left[node], self.right[node]
-            if len(order) > len(self.left):
-                raise ValueError("a tree runs in a circle")
-        leaf = np.take(self.left, order) < 0
+            if left[node] >= 0:
+                order += left[node], right[node]
+                if len(order) > len(left):
+                    raise ValueError("a tree runs in a circle")
+        leaf = np.take(left, order) < 0
         values = np.asarray(self.values, np.float32).reshape(len(self.left), -1)[order]
         return {
             "fields": np.where(leaf, -1, np.take(self.fields, order)).astype(np.int32),
