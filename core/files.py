@@ -97,6 +97,8 @@ def room_for(upload: Upload) -> int:
 def as_utf8(upload: Upload, encoding: str | None = None) -> bytes:
     """A text file in UTF-8 with no byte-order mark."""
     data = upload.data
+    if not encoding and not data.isascii() and _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8)
     # The first accent may come on the last row, but a file with none shows all there is to see at its start.
     evidence = 100_000 if data.isascii() else len(data) + 1
     encoding = encoding or chardet.detect(data, max_bytes=evidence, include_encodings=ENCODINGS)["encoding"]
@@ -110,6 +112,17 @@ def as_utf8(upload: Upload, encoding: str | None = None) -> bytes:
             t"“{upload.name}” is not text in {codec}. Save it as UTF-8, or give its encoding (--encoding)."
         ) from error
     return (data if codec.startswith("utf-8") else text.encode()).removeprefix(codecs.BOM_UTF8)
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Checked in place: decoding a large file takes a second, and twice its size in memory."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(data)]).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    # UTF-16 may be valid by chance.
+    return b"\0" not in data
 
 
 def open_parquet(upload: Upload) -> pa.Table:

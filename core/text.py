@@ -10,6 +10,8 @@ _WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
 
 
 def _bare(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
     # Only Latin accents go: in other scripts a mark makes a different word.
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 
 import geopandas as gpd
 import numpy as np
@@ -116,6 +116,7 @@ def share_matched(counts: pd.Series, rows: np.ndarray) -> float:
     return float(counts.to_numpy()[rows >= 0].sum() / max(counts.sum(), 1))
 
 
+@lru_cache(maxsize=50_000)
 def _key(value: str) -> str:
     return name_key(value_key(value))
 
@@ -128,10 +129,11 @@ def _proper_name(value: str) -> str:
 
 def _with_near_names(counts: pd.Series, rows: np.ndarray, districts: gpd.GeoDataFrame) -> np.ndarray:
     """Pair a name left over with a district left over, where each is near the other and no third."""
-    spare = {at: words_of(name) for at, name in enumerate(districts["name"]) if at not in rows}
-    left = {at: words_of(counts.index[at]) for at in np.flatnonzero(rows < 0)}
-    if len(spare) * len(left) > 20_000:
+    unused, unmatched = np.setdiff1d(range(len(districts)), rows), np.flatnonzero(rows < 0)
+    if len(unused) * len(unmatched) > 20_000:
         return rows
+    spare = {at: words_of(districts["name"].iloc[at]) for at in unused}
+    left = {at: words_of(counts.index[at]) for at in unmatched}
     near = [(at, row) for at, value in left.items() for row, name in spare.items() if _is_near(value, name)]
     pairs = pd.DataFrame(near, columns=["value", "row"], dtype=int)
     pairs = pairs[~pairs["value"].duplicated(keep=False) & ~pairs["row"].duplicated(keep=False)]

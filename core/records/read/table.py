@@ -70,6 +70,12 @@ class Column:
     @cached_property
     def categories(self) -> pd.Categorical:
         """Spellings of one value merged under the commonest, and "not recorded" as missing."""
+        lookup = self._merged
+        return pd.Categorical.from_codes(lookup.codes[self.codes], dtype=lookup.dtype, validate=False)
+
+    @cached_property
+    def _merged(self) -> pd.Categorical:
+        """The category of each of `values`."""
         keys = pd.Series([value_key(value) for value in self.values.tolist()])
         known = ~keys.isin(words.vocabulary()["missing"]) & (self.uses > 0)
         sorting, keys = keys, keys.map(unspaced)
@@ -81,16 +87,15 @@ class Column:
         # Digits are padded so that 2 comes before 10.
         order = usual["order"].str.replace(r"(\d+)", r"00000000\1", regex=True)
         usual = usual.loc[order.str.replace(r"0+(\d{9})", r"\1", regex=True).sort_values().index]
-        codes = pd.Index(usual["key"]).get_indexer(keys)[self.codes]
+        codes = pd.Index(usual["key"]).get_indexer(keys)
         return pd.Categorical.from_codes(codes, pd.Index(usual["text"], dtype="str").rename(None))
 
     @cached_property
     def counts(self) -> pd.Series:
         """Cells by recorded value, commonest first."""
-        found = self.categories
-        return pd.Series(found.value_counts().to_numpy(), found.categories).sort_values(
-            ascending=False, kind="stable"
-        )
+        found = self._merged
+        cells = np.bincount(found.codes.astype(int) + 1, self.uses, len(found.categories) + 1)[1:].astype(int)
+        return pd.Series(cells, found.categories).sort_values(ascending=False, kind="stable")
 
 
 def joined(cells: pa.ChunkedArray) -> pa.Array:
