@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr, bdtrc
+lazy from scipy.special import bdtr, bdtrc
 
 from core.analysis import intervals
 from core.analysis.rates import Rates, rates

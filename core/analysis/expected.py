@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaincinv, ndtri
+lazy from scipy.special import gammaincinv, ndtri
 
 from core.analysis.factors import outcome_of
 from core.analysis.intervals import ALPHA

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import shapely
-from scipy import sparse, special
+lazy from scipy import sparse, special
 lazy from scipy.sparse.csgraph import connected_components
 
 from core.analysis.intervals import discoveries

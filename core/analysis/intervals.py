@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
+lazy from scipy import special
 
 Z = 1.959964
 ALPHA = 0.05

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit
+lazy from scipy import sparse
+lazy from scipy.special import expit
 
 _MOST_STEPS = 40
 _STARTED_FROM_A_PART = 20_000

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import expit
+lazy from scipy import sparse
+lazy from scipy.special import expit
 
 from core.analysis import newton
 from core.analysis.association import cramers_v, varied_fields

@@ -5,7 +5,7 @@ A month's rate wanders about its level with a variance that the series itself sh
 
 import numpy as np
 import pandas as pd
-from scipy import special
+lazy from scipy import special
 
 from core.analysis import intervals
 

@@ -7,7 +7,6 @@ from string.templatelib import Template
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from core.analysis.measures import EACH, Tally
 from core.errors import UnsupportedError, require_choice
@@ -30,7 +29,7 @@ class Zones:
     """Each selected crash's row in `table`, or -1."""
     outlines: Callable[[pd.Index], np.ndarray]
     """The polygons of some ids, in degrees."""
-    neighbours: sparse.csr_array | None = None
+    neighbours: hexagons.Neighbours | None = None
     """Binary weights: a zone and those that touch it."""
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+lazy from scipy.special import expit, logit
 
 from core.analysis.groups import EVERYTHING, UNKNOWN, two_groups
 from core.analysis.intervals import Z

@@ -6,10 +6,13 @@ import h3.api.basic_int as h3
 import numpy as np
 import pandas as pd
 import shapely
-from scipy import sparse
+lazy from scipy import sparse
 
 RESOLUTIONS = range(4, 11)
 _COMFORTABLE_CELLS = 5000
+
+# An alias is not looked at until it is used, so a dataclass does not load SciPy for it.
+type Neighbours = sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Hexagons:
     cells: np.ndarray
     index: np.ndarray
     """Each point's position in `cells`, or -1."""
-    neighbours: sparse.csr_array
+    neighbours: Neighbours
     """Binary weights: a cell and those that touch it."""
 
 

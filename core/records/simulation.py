@@ -6,8 +6,8 @@ Severity follows a proportional-odds model, so each effect is the log odds ratio
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.optimize import brentq
-from scipy.special import expit
+lazy from scipy.optimize import brentq
+lazy from scipy.special import expit
 
 from core.geography.districts import bundled
 from core.language import phrase

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+lazy from scipy import special
 
 from core.analysis.intervals import ALPHA
 from core.analysis.sites.bayes import estimate

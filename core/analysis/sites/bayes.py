@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
+lazy from scipy import special
 lazy from scipy.optimize import minimize_scalar
 lazy from statsmodels.genmod import families
 lazy from statsmodels.genmod.generalized_linear_model import GLM

@@ -5,7 +5,7 @@ from itertools import islice, repeat
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+lazy from scipy import sparse
 
 from core.analysis.sites.layouts import Lines
 

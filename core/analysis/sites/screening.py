@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+lazy from scipy import special
 
 from core.analysis.intervals import ALPHA
 from core.analysis.measures import measures_of, tally
