@@ -27,8 +27,8 @@ _SETTINGS = {
 }
 _MOST_ROUNDS = 500
 _PATIENCE = 12
-# So many records bear deeper trees, of which a third as many reach the same score.
-_MANY, _DEEPER, _MOST_DEEP_ROUNDS = 250_000, {"max_depth": 7, "min_child_weight": 20}, 150
+# So many records bear deeper trees, of which a quarter as many reach the same score.
+_MANY, _DEEPER, _MOST_DEEP_ROUNDS = 250_000, {"max_depth": 7, "min_child_weight": 20}, 100
 _SKETCHED = 30_000  # Enough records to place the bins.
 _FEW = 15_000  # From about so many records, trees alone do as well as with a regression.
 
