@@ -12,9 +12,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import browser, importing, modelling, placebos, schemes, sites, statistics, studies, wide
+from benchmarks import (
+    accuracy,
+    browser,
+    commands,
+    importing,
+    modelling,
+    placebos,
+    schemes,
+    sites,
+    statistics,
+    studies,
+    wide,
+)
 from benchmarks.timing import Timing
 from core.base import DATA
+
+_AGENCIES = DATA.parents[1] / "shared/data/agencies"
 
 
 def _with_memory(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -47,8 +61,9 @@ def side_by_side(name: str, works: tuple[Callable[..., Timing], ...], *given: An
 def main() -> None:
     parts = (
         "models",
-        "import",
         "browser",
+        "commands",
+        "accuracy",
         "growth",
         "wide",
         "studies",
@@ -59,33 +74,34 @@ def main() -> None:
     )
     parser = argparse.ArgumentParser(prog="make bench")
     parser.add_argument("--scale", type=Path, default=DATA / "france", help="a folder of the four BAAC tables")
-    parser.add_argument("only", nargs="*", default=parts[:3], help=f"any of {', '.join(parts)}")
+    parser.add_argument("only", nargs="*", default=parts[:2], help=f"any of {', '.join(parts)}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ROADLENS_WORKSPACE"] = f"{folder}/workspace"
         files = apart(importing.as_csv, options.scale, Path(folder, "csv"))[0]
-        if set(parts[:3]) & set(options.only):
+        if set(parts[:2]) & set(options.only):
             print(
                 "| Work | Baseline | Roadlens | Ratio | Peak GB, baseline / Roadlens |\n|---|---|---|---|---|"
             )
         if "models" in options.only:
             for name, pair in modelling.ROWS.items():
                 side_by_side(name, pair)
-        if "import" in options.only:
-            side_by_side(
-                "Import four CSV files", (importing.bare_pandas, importing.import_and_store), files, rounds=5
-            )
         if {"browser", "wide"} & set(options.only):
             apart(importing.prepare_workspace, files)
         if "browser" in options.only:
             for row in browser.rows():
                 print_row(*row)
+        if "commands" in options.only:
+            apart(commands.write_inputs, options.scale, Path(folder))
+            print(f"\n{commands.HEADER}")
+            for rows in commands.ROWS:
+                print(*rows(Path(folder)), sep="\n", flush=True)
+        if "accuracy" in options.only:
+            accuracy.table(_AGENCIES)
         if "growth" in options.only:
-            print("\n| Crashes | Import | Train | Overview and map | Peak GB |\n|---|---|---|---|---|")
-            for share in (0.1, 1 / 3, 1, 3.2):
-                grown = apart(importing.as_csv, options.scale, Path(folder, "grown"), share)[0]
-                cells, memory = apart(wide.growth, grown)
-                print(f"| {' | '.join(cells)} | {memory:.1f} |", flush=True)
+            print("\n| Crashes | Import | Train | Map |\n|---|---|---|---|")
+            for share in (1, 3.2):
+                print(commands.growth(apart(importing.as_csv, options.scale, Path(folder, "grown"), share)[0]))
         if "wide" in options.only:
             wide.everything(Path(folder))
         if "statistics" in options.only:
@@ -98,7 +114,7 @@ def main() -> None:
                 name = f"Corridors: {size[0]:,} segments, {size[1]:,} crashes"
                 side_by_side(name, (sites.sliding_window, sites.screening), *size)
         if "schemes" in options.only:
-            schemes.table(DATA.parents[1] / "shared/data/agencies/us-houston/crashes_2016_2022.csv")
+            schemes.table(_AGENCIES / "us-houston/crashes_2016_2022.csv")
         if "placebos" in options.only:
             placebos.table()
 

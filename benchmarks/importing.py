@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Timing, timed
 from core.modelling.training import train
 from core.records.dataset import Dataset
 from core.records.importing import draft
@@ -26,17 +25,8 @@ def as_csv(source: Path, folder: Path, share: float = 1) -> list[Path]:
     return sorted(folder.glob("*.csv"))
 
 
-def bare_pandas(files: list[Path]) -> Timing:
-    return Timing(timed(lambda: [pd.read_csv(path, low_memory=False) for path in files])[1])
-
-
 def store(files: list[Path], name: str = "large") -> Dataset:
     return Workspace().import_draft(draft(read_files(files), Mapping()), name, replace=True)
-
-
-def import_and_store(files: list[Path]) -> Timing:
-    dataset, seconds = timed(lambda: store(files))
-    return Timing(seconds, dataset.size)
 
 
 def prepare_workspace(files: list[Path]) -> None:

@@ -1,4 +1,4 @@
-"""Every page, command and exhibit on a small file, the sample and a large dataset; and growth with size."""
+"""Every page, command and exhibit on a small file, the sample and a large dataset."""
 
 import subprocess
 import sys
@@ -16,19 +16,11 @@ from core.base import DATA
 from core.errors import RoadlensError
 from core.exhibits.catalogue import EXHIBITS, make
 from core.exhibits.exhibit import Sources
-from core.modelling.training import train
 from core.records.simulation import simulate
 from core.workspace.workspace import Workspace
 
 DATASETS = ("small", "sample", "large")
 PAGES = ("", "map", "map?map=Hot+spots", "sites", "factors", "models", "compare", "explain", "whatif", "data")
-
-
-def growth(files: list[Path]) -> list[str]:
-    dataset, importing = timed(partial(store, files, "grown"))
-    training = timed(partial(train, dataset))[1]
-    showing = timed(lambda: [make(name, Sources(dataset)) for name in ("trend", "change", "district-map")])[1]
-    return [f"{len(dataset):,}", *(f"{seconds:.3g} s" for seconds in (importing, training, showing))]
 
 
 def everything(folder: Path) -> None:
