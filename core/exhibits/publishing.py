@@ -67,13 +67,14 @@ def published(name: str, exhibit: Exhibit, sources: Sources) -> Exhibit:
     if hidden.mean() > _TOO_BARE and name != "sites":
         raise UnsupportedError(t"Nearly every count here is under {least}, so it is withheld from publication.")
     table[counts], touched, view = np.where(hidden, np.nan, table[counts]), hidden.any(axis=1), exhibit.map
+    counts, every = [each for each in counts if table[each].notna().any()], counts
     labels = [
         each for each in table.select_dtypes(exclude=["number", "bool"]) if each not in map(say, _VERDICTS)
     ]
     title: Text = exhibit.title
     # What is expected of a site gives no count back, as a rate, a rank, a verdict or a title would.
     if name != "sites":
-        for each in table.columns.intersection([*numbers, *map(say, _VERDICTS)]).difference(counts):
+        for each in table.columns.intersection([*numbers, *map(say, _VERDICTS)]).difference(every):
             table[each] = table[each].mask(touched)
         view = view and _greyed(view, set(table.index[touched]))
         if exhibit.zones is not None:
@@ -82,6 +83,7 @@ def published(name: str, exhibit: Exhibit, sources: Sources) -> Exhibit:
         title = t"By {labels[0]:lower}: {what}" if any(map(str.isdigit, exhibit.title)) else title
     names = table[labels[: 1 if exhibit.zones is not None else 3]].astype(str).agg(", ".join, axis=1)
     chart = exhibit.chart and _redrawn(table[counts].set_axis(names))
+    table = table.drop(columns=[each for each in every if each not in counts])
     note = t"Counts under {least} are hidden, with others that would give them back."
     return Exhibit(title, table, caption(sources.dataset), view or chart, note, zones=exhibit.zones)
 

@@ -5,6 +5,7 @@ import streamlit as st
 from core.analysis.exposure import EXPOSURES, exposure_warnings, read_exposure
 from core.geography.districts import read_boundaries
 from core.language import say
+from core.records.dataset.table import title_of
 from core.records.ids import DISTRICT
 from core.records.samples import SAMPLES
 from core.reports.tables import to_csv
@@ -49,7 +50,7 @@ def undo() -> None:
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.header(plain(t"Receipt for “{name}”"), anchor=False, width="stretch")
+    st.header(plain(t"Receipt for “{title_of(name)}”"), anchor=False, width="stretch")
     if records is not None and len(records.left_out):
         download(t"Rows left out", "left-out.csv", lambda: to_csv(records.left_out))
     if name in workspace.earlier and button(t"Undo", "undo"):

@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.exhibits.exhibit import Passage
 from core.language import Text, languages, say
+from core.records.dataset.table import title_of
 from core.records.ids import DISTRICT
 from core.reports import chrome
 from core.reports.exports import DOCUMENT_FORMATS, export_briefs, export_document
@@ -21,7 +22,7 @@ from dashboard.widgets.text import button, explained, heading, plain
 records, workspace = session.records(), session.workspace()
 heading(
     t"Report",
-    t"Your pinned charts, in order, as a document. It remembers how each was made, so it can be run again.",
+    t"The annual report, a brief, or your pinned charts. Each can be run again on new records.",
 )
 names = workspace.reports.names()
 
@@ -121,7 +122,7 @@ with st.container(border=True):
             session.choose_next("report", workspace.rerun(name, records))
             st.rerun()
     speed = t"Making a file takes a few seconds." if chrome.find_chrome() else chrome.MISSING
-    st.caption(plain(t"On the dataset “{report.dataset}”. {speed}"))
+    st.caption(plain(t"On the dataset “{title_of(report.dataset)}”. {speed}"))
 
 preview = st.toggle(say(t"Show the charts"), len(report.items) <= 6)
 for at, item in enumerate(report.items):

@@ -8,12 +8,13 @@ import streamlit as st
 
 from core.exhibits.catalogue import Request, method_of
 from core.exhibits.exhibit import Exhibit, Passage
-from core.language import say
+from core.language import current, figure, say
+from core.language.catalogue import ENGLISH
 from dashboard.widgets import session
 from dashboard.widgets.text import advice, button, dialog, explained, plain, spoken
 lazy from dashboard.widgets.export import export_dialog
 
-_MOST_FINDINGS = 8
+_MOST_FINDINGS, _MOST_STYLED = 8, 20_000
 type Draw = Callable[[Exhibit], None]
 
 
@@ -70,13 +71,22 @@ def body(exhibit: Exhibit, key: str) -> None:
 
 def grid(exhibit: Exhibit, **settings: Any) -> None:
     """An exhibit's table, to sort and scroll."""
-    # "localized" stops at three decimals, which a small rate outruns.
-    numbers = exhibit.table.select_dtypes("number")
-    formats = {name: "localized" if cells.round(3).equals(cells) else "%.4g" for name, cells in numbers.items()}
-    columns = {name: st.column_config.NumberColumn(format=style) for name, style in formats.items()}
-    st.dataframe(
-        exhibit.table, hide_index=True, column_config=columns, placeholder="", alt=exhibit.title, **settings
-    )
+    table, columns = exhibit.table, dict[str, Any]()
+    numbers, shown = table.select_dtypes("number"), table
+    if current() == ENGLISH:
+        # "localized" stops at three decimals, which a small rate outruns.
+        formats = {
+            name: "localized" if cells.round(3).equals(cells) else "%.4g" for name, cells in numbers.items()
+        }
+        columns = {name: st.column_config.NumberColumn(format=style) for name, style in formats.items()}
+    elif table.size <= _MOST_STYLED:
+        # The grid's own formats follow the browser's language, in which 5,631 may be under six.
+        shown = table.style.format(figure, numbers.columns, na_rep="")
+    for name, cells in table.head(50).select_dtypes("str").iloc[:, :1].items():
+        columns[name] = st.column_config.TextColumn(
+            width=min(30 + 7 * max(map(len, [name, *cells.dropna()])), 380)
+        )
+    st.dataframe(shown, hide_index=True, column_config=columns, placeholder="", alt=exhibit.title, **settings)
 
 
 @st.fragment

@@ -23,6 +23,9 @@ def pick[K](label: Text, options: Mapping[K, Text], default: K | None = None, **
     """One key, chosen by its label."""
     names = {key: say(name) for key, name in options.items()}
     at = list(names).index(default) if default in names else 0
+    if "width" in settings:
+        # Other languages run longer.
+        settings["width"] = max(settings["width"], min(60 + 7 * max(map(len, names.values()), default=0), 280))
     return st.selectbox(plain(label), list(names), at, format_func=names.__getitem__, **settings)
 
 

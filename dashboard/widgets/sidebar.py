@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.language import figure, say
 from core.records.dataset import Dataset, Selection
+from core.records.dataset.table import title_of
 from core.records.ids import CONTEXT, DATE, DISTRICT, HOUR, ROAD_USER, SEVERITY, YEAR
 from core.workspace.workspace import Workspace
 from dashboard.widgets import session
@@ -31,11 +32,13 @@ def choose(workspace: Workspace) -> bool:
     wanted = st.query_params.get("dataset") if before is None else before.name
     if session.take_choice("dataset"):
         _clear()
-    elif wanted and wanted not in names:
+    elif wanted and wanted not in (*names, *map(title_of, names)):
         gone = t"“{wanted}” has been deleted or renamed, so “{names[0]}” is shown in its place."
         st.warning(plain(gone), icon=":material/delete:")
         _clear()
-    name = st.sidebar.selectbox(say(t"Dataset"), names, key="dataset", on_change=_clear, **_BOUND)
+    name = st.sidebar.selectbox(
+        say(t"Dataset"), names, format_func=title_of, key="dataset", on_change=_clear, **_BOUND
+    )
     st.session_state["records"] = None
     with explained():
         with st.spinner(say(t"Opening the dataset")):

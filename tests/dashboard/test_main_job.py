@@ -91,8 +91,13 @@ def test_filters_survive_navigation_and_reload_and_an_empty_selection_explains_i
     analyst.choose("Involving", "Cyclist")
     analyst.page.get_by_test_id("stSidebar").get_by_text("Rural").click()
     analyst.sees("No crashes fit this selection")
-    analyst.press("Clear the filters")
-    analyst.sees("106,584 of 106,584")
+    analyst.choose("Language", "Français")
+    analyst.page.reload()
+    expect(analyst.page.get_by_test_id("stAlert")).to_contain_text(
+        re.compile("Paris.*Hors agglomération.*cycliste")
+    )
+    analyst.press("Effacer les filtres")
+    analyst.sees(re.compile(r"106.584 sur 106.584"))
 
 
 def test_pin_three_reload_reorder_and_download(analyst):

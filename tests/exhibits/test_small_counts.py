@@ -58,7 +58,7 @@ def test_no_published_table_or_figure_holds_a_small_count(sample):
     for name, settings in asked.items():
         plain, shown = (make(name, Sources(few, hide_under=least), **settings) for least in (0, 10))
         before = plain.table.select_dtypes(int).drop(columns="Rank", errors="ignore")
-        after = pd.read_csv(io.BytesIO(export_exhibit(shown, few, "csv")))[before.columns]
+        after = pd.read_csv(io.BytesIO(export_exhibit(shown, few, "csv"))).reindex(columns=before.columns)
         assert (before < 10).any(axis=None) and not (after < 10).any(axis=None), name
         assert not any(map(str.isdigit, shown.title))
         for trace in shown.chart["data"] if shown.chart else ():

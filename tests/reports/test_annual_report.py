@@ -120,7 +120,7 @@ def test_a_published_report_has_its_cover_contents_styles_and_descriptions(chrom
     )
     assert "Roads <b>Office" in cover and "2021–2022" in cover
     assert f"of which {serious} were serious" in pages[0] and "30% fewer" in pages[0]
-    for heading in ("When", "Annex: methods and data"):
+    for heading in ("When crashes happen", "Annex: methods and data"):
         assert heading in pages[int(re.search(rf"{heading}\s*(\d+)", cover)[1]) - 1].splitlines()
     word = docx.Document(tmp_path / "report.docx")
     styled = {

@@ -100,7 +100,9 @@ def test_writers_side_by_side_lose_no_update_and_only_one_gets_a_name(workspace)
 def test_no_name_leads_out_of_the_workspace(workspace, tmp_path, name):
     workspace.reports.save(name, Report(title="t", dataset="sample"))
     assert workspace.reports.names() == [name]
-    assert [path.parent for path in tmp_path.rglob("*.zip") if path.parent.name != "cache"] == [workspace.root / "reports"]
+    assert [path.parent for path in tmp_path.rglob("*.zip") if path.parent.name != "cache"] == [
+        workspace.root / "reports"
+    ]
     assert sys.platform == "win32" or stat.S_IMODE(workspace.root.stat().st_mode) == 0o700
 
 

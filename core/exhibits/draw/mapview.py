@@ -10,6 +10,7 @@ from core.geography.towns import towns_in
 
 NO_DATA, BORDER = "#D9DEE3", "#7D8894"
 TOWNS_CREDIT = t"Towns: GeoNames"
+_FEW_TOWNS = 5
 _FEW_DISTRICTS = 30  # With more, the large towns are the better landmarks.
 
 
@@ -74,14 +75,14 @@ class MapView:
             for name, lon, lat, _ in towns_in(self.bounds, most, 0.05).itertuples(index=False)
         ]
         layer = self.layers[0]
-        # Those of the districts come before their foreign neighbours.
+        # Foreign towns have no land drawn under them, and may have English names.
         known = shapely.STRtree(layer.shapes if layer.named else self.backdrop)
         own = set(
             known.query(shapely.points(np.reshape([each[:2] for each in towns], (-1, 2))), "intersects")[
                 0
             ].tolist()
         )
-        towns = [town for at, town in sorted(enumerate(towns), key=lambda pair: pair[0] not in own)]
+        towns = [town for at, town in enumerate(towns) if at in own or len(own) < _FEW_TOWNS]
         points = (
             shapely.get_coordinates(shapely.point_on_surface(layer.shapes)).round(4).tolist()
             if layer.named

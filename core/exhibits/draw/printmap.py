@@ -101,8 +101,8 @@ def _names(view: MapView, scale: np.ndarray, pixel: float) -> list[dict[str, obj
         free = all(abs(x - a) > (half + h) * pixel or abs(y - b) > 22 * pixel for a, b, h in taken)
         if free and len(found) < _MOST_NAMES and inside(np.array(lon), np.array(lat), view.bounds):
             taken.append((x, y, half))
-            font = {"size": 10, "color": "#1F2933", "weight": 700 if district else 400, "shadow": "auto"}
-            found.append(_text(name, x, y, font=font))
+            font = {"size": 10, "color": "#1F2933", "weight": 700 if district else 400}
+            found.append(_text(name, x, y, font=font, bgcolor="rgba(255,255,255,0.6)", borderpad=0))
     return found
 
 

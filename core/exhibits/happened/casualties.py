@@ -78,7 +78,8 @@ def age_and_sex(sources: Sources, count: str | None = None, ages: tuple[int, ...
         )
         for at, sex in enumerate(sexes)
     ]
-    x = charts.axis(who.capitalize(), showticklabels=False)
+    ends, room = [0, *np.concatenate([each["x"] for each in traces])], 0.12 * known.to_numpy().max(initial=1)
+    x = charts.axis(who.capitalize(), showticklabels=False, range=[min(ends) - room, max(ends) + room])
     drawn = charts.chart(
         traces, x, charts.listed(known.index), charts.rows_height(len(known)), barmode="overlay"
     )

@@ -12,8 +12,8 @@ from core.language import say
 
 CHAPTERS: dict[str, tuple[Template, tuple[Fact, ...]]] = {
     "who": (t"Who is hurt", (sentences.road_users, sentences.ages_and_sex, sentences.the_dead)),
-    "where": (t"Where", (sentences.town_and_country, sentences.districts, sentences.sites)),
-    "when": (t"When", (sentences.times, sentences.weekends)),
+    "where": (t"Where crashes happen", (sentences.town_and_country, sentences.districts, sentences.sites)),
+    "when": (t"When crashes happen", (sentences.times, sentences.weekends)),
     "severity": (t"What makes crashes severe", (sentences.on_each_kind_of_road,)),
     "schemes": (t"Schemes", ()),
     "annex": (t"Annex: methods and data", ()),

@@ -92,7 +92,7 @@ def site_check(sources: Sources, top: int | None = None, **ranking: Unpack[Ranki
         title = t"Too few {found.label:lower} in {found.later} ({found.harm}) to check the ranking"
     error = 100 * np.sqrt(max(ours * (1 - ours), 1 / max(found.harm, 1)) / max(found.harm, 1))
     note = (
-        t"Shares are of {found.harm} on the roads screened, and chance alone moves one by about {error:.1f} "
+        t"Shares are of {found.harm} on the roads screened, and chance alone moves one by about {error:.2g} "
         t"points. The later records had no part in either ranking."
     )
     rows = headed(

@@ -43,6 +43,11 @@ _SAMPLES = phrase("sample"), phrase("simulated-portugal")
 _RESULTS, _SELECTIONS = 96, 8  # How many are kept. A selection holds copies of the columns read from it.
 
 
+def title_of(name: str) -> str:
+    """A dataset's name, which is hers and stays as typed, unless it is a sample's."""
+    return translate(name) if name in _SAMPLES else name
+
+
 class Field(Spec):
     id: str
     """Also its column in the table."""
@@ -170,8 +175,7 @@ class Dataset:
 
     @property
     def title(self) -> str:
-        """Its name, which is hers and stays as typed, unless it is a sample's."""
-        return translate(self.name) if self.name in _SAMPLES else self.name
+        return title_of(self.name)
 
     @property
     def stored_source(self) -> str:
