@@ -101,8 +101,7 @@ def score_files(
     scores["reasons"] = (
         reasons(model, frame, probabilities[:, model.scale.severe_from :].sum(axis=1)) if skilled else ""
     )
-    given = stack(found.given.get(kind, found.given[CRASH]))
-    cells = given.frame(range(len(given)))
+    cells = stack(found.given.get(kind, found.given[CRASH])).cells.to_pandas()
     cells = cells.rename(columns=lambda name: say(t"{name} (in the file)") if name in scores else name)
     unseen = _unseen(model, frame) | _unknown_codes(found.profile, records.links.tables, model.fields)
     faults = records.decoder.faults()

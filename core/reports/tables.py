@@ -17,9 +17,9 @@ from core.language import say, translate
 from core.records.dataset import Dataset
 from core.records.simulation import SIMULATED
 
-_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_FORMULA = r"^[\s\v\x1c-\x1f\x85\pZ]*[=+\-@]|^[\t\r]"
 _ROWS_AT_ONCE = 100_000
-_NUMBER = r"\s*[-+]?[\d.,]*\s*"
+_NUMBER = r"^\s*[-+]?[\d.,]*\s*$"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -41,13 +41,13 @@ def _as_fields(cells: pd.Series) -> pa.Array:
         return _as_fields(cells.cat.categories.to_series()).take(pa.array(cells).indices).fill_null("")
     if pd.api.types.is_float_dtype(cells):
         return pa.array(cells).cast(pa.string()).fill_null("")
-    texts = cells.astype("str").fillna("")
-    if not pd.api.types.is_numeric_dtype(cells):
-        if (runs := texts.str.contains(_FORMULA)).any():
-            texts = texts.mask(runs & ~texts.str.fullmatch(_NUMBER), "'" + texts)
-        if (special := texts.str.contains('[,"\r\n]')).any():
-            texts = texts.mask(special, '"' + texts.str.replace('"', '""') + '"')
-    return pa.chunked_array(pa.array(texts)).cast(pa.string()).combine_chunks()
+    texts = pa.chunked_array(pa.array(cells.astype("str"))).cast(pa.string()).combine_chunks().fill_null("")
+    if pd.api.types.is_numeric_dtype(cells):
+        return texts
+    runs = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
+    texts = pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, r'[,"\r\n]'), quoted, texts)
 
 
 def exhibit_csv(exhibit: Exhibit) -> bytes:
