@@ -29,8 +29,8 @@ TOTALS = {
     "pt-ansr/listagem*": ([24231, 8257], (0, 0), "mortos|feridos"),
     "pt-ansr/Lisboa*": ([272, 65], (0, 0), "^M$|^FG$"),
     "br-prf/*": ([11779, 40752, 15403, 5222], (31451, 41705), "mortos|feridos|ilesos|ignorados|classificacao"),
-    "es-barcelona/*": ([905, 8891, 188, 25], (0, 0), "morts|lesionats|victimes"),
-    "es-madrid/*": ([6533, 5720, 351, 30], (0, 0), "LESIVIDAD"),
+    "es-barcelona/*": ([904, 8891, 188, 25], (0, 0), "morts|lesionats|victimes"),
+    "es-madrid/*": ([6536, 5720, 351, 30], (0, 0), "LESIVIDAD"),
     "de-berlin/*": ([11374, 1982, 34], (0, 0), "UKATEGORIE"),
     "de-muenster/*": ([10021, 1159, 188, 1], (10788, 581), "Getötete|verletzte|Kategorie"),
     "us-nyc/*": ([4430, 2798, 16], (0, 0), "INJURED|KILLED"),
@@ -114,9 +114,9 @@ def test_casualties_join_their_crashes_and_the_rest_are_reported(agency):
     assert (people.merged, people.left_out) == (1207, {"No crash has its id": 60145})
 
 
-@pytest.mark.parametrize(("files", "note"), [("es-barcelona/*", "10/02/2016"), ("es-madrid/*", "2020S014759")])
-def test_doubtful_rows_are_named_in_the_receipt(agency, files, note):
-    assert note in " ".join(describe(agency(files))["notes"])
+def test_doubtful_rows_are_in_the_receipt(agency):
+    assert "2020S014759" in " ".join(describe(agency("es-madrid/*"))["notes"])
+    assert sum(agency("es-barcelona/*").about.receipt.tables[0].left_out.values()) == 1
 
 
 @pytest.mark.parametrize(("files", "message"), [("es-madrid/*", "never guessed"), ("tr-izmir/*", "Arızalı")])

@@ -3,12 +3,14 @@ import io
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.files import Upload
+from core.records.adding import add_files
 from core.records.parse.dates import parse_dates
 from core.records.parse.numbers import numbers
 from core.records.parse.times import parse_times
@@ -66,3 +68,38 @@ def test_any_extracts_together_hold_each_crash_once(crashes, imported, spans, wi
     dataset = imported(*(frame[start : start + length] for start, length in spans))
     assert len(dataset) == len({row for start, length in spans for row in range(start, start + length)})
     assert len(dataset) + len(dataset.left_out) == dataset.about.receipt.rows_read
+
+
+def _counted(frame, zero):
+    """Severity as counts, of which the first row's are blank."""
+    words = {"slightly_injured": "Slight", "seriously_injured": "Serious", "killed": "Fatal"}
+    counts = {header: np.where(frame["severity"] == word, "1", zero) for header, word in words.items()}
+    frame = frame.drop(columns="severity").assign(**counts)
+    frame.loc[0, list(words)] = ""
+    return frame
+
+
+def _reusing_an_id(people):
+    return people.assign(crash_id=people["crash_id"].replace(people["crash_id"].iloc[-1], people["crash_id"][0]))
+
+
+@pytest.mark.parametrize("rows_are", ["counts", "people"])
+@settings(quick, max_examples=3)
+@given(order=st.permutations(range(3)), zeros=st.tuples(*[st.sampled_from(["0", ""])] * 3))
+def test_files_together_equal_one_with_the_rest_added(crashes, people_of, imported, upload, rows_are, order, zeros):
+    years = [crashes(count, at, 2020 + at) for at, count in enumerate((40, 60, 400))]
+    if rows_are == "counts":
+        files = list(map(_counted, years, zeros))
+    else:
+        files = [_reusing_an_id(people_of(each)) for each in years]
+    grown = imported(files[order[0]])
+    for at in order[1:]:
+        grown = add_files(grown, read_files([upload(files[at])]))
+    together = imported(*files)
+
+    def rows(dataset):
+        table = dataset.table.drop(columns="crash").astype(str)
+        return table.sort_values(["reference", "date"], ignore_index=True)
+
+    pd.testing.assert_frame_equal(rows(grown), rows(together), check_like=True)
+    assert len(grown.left_out) == len(together.left_out)

@@ -12,8 +12,6 @@ from core.records.ids import CASUALTIES, KILLED, SERIOUSLY_HURT
 from core.records.parse import is_answer, read_counts
 from core.records.profiles import CRASH, HARMS, PERSON, Harm, Level, Profile
 
-# Up to this share of rows with no count at all, a blank means none; beyond it, not recorded.
-_STRAY_BLANKS = 0.0002
 # Agencies' totals disagree with their parts in a few rows.
 NEARLY_ALL = 0.9
 _FEWEST_DEAD = 10  # Fewer may fit within the injured by chance.
@@ -53,12 +51,7 @@ def counted_levels(links: Links, levels: Sequence[Level]) -> np.ndarray:
         note(t"“{level.label}” adds up {level.columns:and}.")
     if levels[0].count:
         note(t"Crashes below “{lowest}” are left out, as having no severity.")
-    blank = np.isnan(worst) & ~np.any([links.column(header).filled for header in headers], axis=0)
-    if not 0 < blank.sum() <= _STRAY_BLANKS * len(worst) or levels[0].harm != "none":
-        return worst
-    ids = list(links.reference[blank].fillna("?"))
-    note(t"{ids:row} with every casualty count blank counted as “{lowest}”: {ids:and}.")
-    return np.where(blank, 0, worst)
+    return worst
 
 
 def columns_by_harm(levels: Sequence[Level]) -> dict[Harm, tuple[str, ...]]:
@@ -116,11 +109,13 @@ def _of_crashes(links: Links, header: str | None) -> np.ndarray:
     kind = links.home(header)
     if kind is None:
         return np.zeros(len(links))
-    counts = read_counts(links.tables[kind][header])
+    table, owner = links.tables[kind], links.owner[kind]
+    counts = read_counts(table[header], table.origin)
     most = links.reduce(kind, counts, np.fmax)
     # A crash's total may be repeated on each of its rows; counts that differ between rows are each row's own.
-    if (kind != CRASH or PERSON in links.tables) and (most > links.reduce(kind, counts, np.fmin)).any():
+    if (kind != CRASH or PERSON in links.tables) and (differ := most > links.reduce(kind, counts, np.fmin)).any():
         note(t"“{header}” differs between the rows of a crash, so they were added up.")
-        total = np.bincount(links.owner[kind] + 1, np.nan_to_num(counts), len(links) + 1)[1:]
-        return np.where(np.isnan(most), np.nan, total)
+        total = np.bincount(owner + 1, np.nan_to_num(counts), len(links) + 1)[1:]
+        file = table.origin[links.first_rows(kind)]
+        return np.where(np.isnan(most) | ~np.isin(file, file[differ]), most, total)
     return most

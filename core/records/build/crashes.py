@@ -195,7 +195,8 @@ def _people(
 def _sums_the_rest(casualties: dict[str, np.ndarray], links: Links) -> np.ndarray:
     """An unlabelled totals row would pass for the worst crash on record."""
     counts = sum(casualties.values(), np.zeros(len(links)))
-    found = (counts >= _WORST_CRASH) & (2 * counts == counts.sum())
+    file = links.tables[CRASH].origin[links.heads]
+    found = (counts >= _WORST_CRASH) & (2 * counts == np.bincount(file, counts)[file])
     for record in links.heads[found] + 1:
         note(t"Record {record} was left out as a totals row: its casualties are the sum of all the others'.")
     return found

@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.util import hash_array, hash_pandas_object
 
-from core.notes import note
 from core.records.build.duplicates import day_numbers, held_already, set_apart
 from core.records.parse import bare_keys, read_keys
 from core.records.profiles import Profile
@@ -14,8 +13,6 @@ from core.records.read import Column, Table
 from core.text import name_key
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-# Up to this share of ids with rows that disagree, the cause is typing and not ids being used again.
-_SLIPS = 0.01
 _SPARE_BITS = 12  # Dropped from a hash, so that a float holds it exactly.
 _INT64_DIGITS = 19
 
@@ -33,12 +30,7 @@ def identify(table: Table, profile: Profile, moments: pd.DataFrame) -> np.ndarra
     marks["minute"] = moments["minute"]
     if profile.person_rows:
         ids = pd.factorize(identity + table.origin.astype(np.uint64))[0]
-        marks, slips = _of_whole_crash(marks, np.where(keyless, -1 - np.arange(len(ids)), ids), moments["year"])
-        if slipped := read_keys(table, profile.key).filter(slips).unique().to_pylist():
-            note(
-                t"The rows of {slipped:id} disagree on the date or district. Each id counts as one crash, so "
-                t"check that it was not used twice: {slipped:and}."
-            )
+        marks = _of_whole_crash(marks, np.where(keyless, -1 - np.arange(len(ids)), ids))
     stamp = hash_pandas_object(marks.fillna(-1), index=False).to_numpy()
     if not profile.key_is_unique:
         identity += stamp * _MIX
@@ -51,20 +43,13 @@ def identify(table: Table, profile: Profile, moments: pd.DataFrame) -> np.ndarra
     return identity
 
 
-def _of_whole_crash(marks: pd.DataFrame, ids: np.ndarray, years: pd.Series) -> tuple[pd.DataFrame, np.ndarray]:
-    """One day, district and time for all the people of a crash, and the rows where that overrules a slip."""
+def _of_whole_crash(marks: pd.DataFrame, ids: np.ndarray) -> pd.DataFrame:
+    """One time for all the people with one id, day and district."""
     place = ["day", "district"]
     # A crash's later rows may leave its cells blank.
     marks[place] = marks[place].groupby(ids).ffill().groupby(ids).bfill()
-    in_year = marks[place].groupby([ids, years.groupby(ids).ffill().fillna(0)])
-    first = in_year.transform("first")
-    slips = (marks[place].fillna(-1) != first.fillna(-1)).any(axis=1).to_numpy()
-    if len(np.unique(ids[slips])) > _SLIPS * in_year.ngroups:
-        slips = np.zeros(len(marks), bool)
-    else:
-        marks[place] = first
     crashes = marks["minute"].groupby([ids, marks["day"], marks["district"]], dropna=False)
-    return marks.assign(minute=crashes.transform("min")), slips
+    return marks.assign(minute=crashes.transform("min"))
 
 
 def _across_files(table: Table, rows: pd.DataFrame, profile: Profile) -> np.ndarray:

@@ -10,6 +10,7 @@ from core.records.profiles import CRASH, MADE_ID, PERSON, ROLES, Profile
 from core.records.read import Table
 from core.text import name_key
 
+_NAMED = 5
 COORDINATES = phrase("Coordinates: the district stands for place")
 _ROLE_REASONS = {"key": phrase("The crash's id"), "severity": phrase("The severity itself")}
 _ROLE_REASONS |= dict.fromkeys(("longitude", "latitude", "easting", "northing", "point"), COORDINATES)
@@ -20,10 +21,11 @@ def note_ids(links: Links, profile: Profile) -> None:
     main, ids = links.tables[CRASH], links.reference
     if links.home(profile.key) and (rows := ids.isna().sum()):
         note(t"{rows:row} had a blank or spreadsheet-rounded id. Each counts as one crash.")
-    if not profile.key_is_unique and (again := ids.dropna().duplicated().sum()):
+    if not profile.key_is_unique and len(again := ids[ids.notna() & ids.duplicated()]):
+        examples = list(again[:_NAMED])
         note(
             t"{again:crash} had the id of another with a different date, time, place or content. Each counts "
-            t"as a crash of its own."
+            t"as a crash of its own, so check such ids as {examples:and}."
         )
     if profile.person_rows and (made := ids.str.startswith(f"{MADE_ID} ").sum()):
         note(t"{made:crash} had no id. Their rows were joined by date, time and place.")

@@ -18,15 +18,17 @@ def is_answer(column: Column) -> bool:
     return all(not value.isdigit() and words.among(value, "yes", "no") for value in column.counts.index)
 
 
-def read_counts(column: Column) -> np.ndarray:
-    """Each cell's count, or NaN. "Yes" is one."""
+def read_counts(column: Column, origin: np.ndarray | None = None) -> np.ndarray:
+    """Each cell's count, or NaN. "Yes" is one. `origin` is each cell's file, where several are stacked."""
     counts = numbers(column, ".")
     if is_answer(column):
         answers = [column.isin(words.vocabulary()[answer]) for answer in ("no", "yes")]
         counts = np.select(answers, [0, 1], np.nan)
-    # Some files leave a count blank for none.
-    if not (counts == 0).any():
-        counts = np.where(column.isin(["", "-"]), 0, counts)
+    # Some files leave a count blank for none. Each shows that by itself, whatever is imported with it.
+    if np.isnan(counts).any():
+        origin = np.zeros(len(counts), int) if origin is None else origin
+        writes_zero = np.bincount(origin, counts == 0) > 0
+        counts = np.where(column.isin(["", "-"]) & ~writes_zero[origin], 0, counts)
     return np.where((counts >= 0) & (counts < _IMPOSSIBLE), counts, np.nan)
 
 
