@@ -1,5 +1,7 @@
 """Longitude and latitude from whatever two numbers a file holds."""
 
+from collections import Counter
+
 import numpy as np
 import pyproj
 import shapely
@@ -15,6 +17,8 @@ KM_PER_DEGREE = 111.2
 _SAMPLE = 500
 _MOSTLY_AT_SEA, _MOSTLY_ON_LAND = 0.3, 0.8
 _METRES = 1000
+_ABROAD, _FEWEST_ABROAD = 0.02, 3
+_BORDER_DEGREES = 0.05  # The bundled borders may be so far off.
 
 
 def from_degrees(lon: np.ndarray, lat: np.ndarray) -> Points:
@@ -74,6 +78,23 @@ def country_of(lon: np.ndarray, lat: np.ndarray) -> str | None:
     """The ISO code of the country that holds most points."""
     found = world()["country_code"].iloc[_land_under(*_some(lon, lat))]
     return None if found.empty or found.mode()[0] == "-1" else str(found.mode()[0])
+
+
+def countries_of(lon: np.ndarray, lat: np.ndarray) -> list[str]:
+    """The countries that hold more than a stray few of the points, or than a rough border would give them."""
+    lon, lat = _some(lon, lat)
+    points, land = shapely.points(lon, lat), world()
+    district, point = shapely.STRtree(points).query(land.geometry.to_numpy(), "contains")
+    codes = land["country_code"].to_numpy()[district]
+    found: list[str] = []
+    for code, count in Counter(codes[codes != "-1"]).most_common():
+        if found and count >= (enough := max(_ABROAD * len(points), _FEWEST_ABROAD)):
+            known = shapely.STRtree(land.geometry[land["country_code"].isin(found)].to_numpy())
+            count -= len(set(known.query(points[point[codes == code]], "dwithin", _BORDER_DEGREES)[0]))
+            found += [str(code)] if count >= enough else []
+        elif not found:
+            found.append(str(code))
+    return found
 
 
 def _valid(lon: np.ndarray, lat: np.ndarray) -> Points:

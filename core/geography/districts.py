@@ -51,6 +51,11 @@ def bundled(country: str) -> gpd.GeoDataFrame:
     return _named(_with_cities(outlines.drop(columns=["country", "country_code"])))
 
 
+def together(parts: Iterable[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
+    """Several countries' districts in one frame, in order."""
+    return _named(pd.concat(parts, ignore_index=True))
+
+
 def _with_cities(outlines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """A city drawn apart from its county, under the same name and code, is made part of it."""
     areas = outlines["area_km2"]

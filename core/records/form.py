@@ -6,10 +6,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from core.geography.grids import Grid
 from core.records.build.casualties import columns_by_harm
 from core.records.guess.counts import levels_from_counts, scale_from_counts
+from core.records.guess.grids import likely_grids
 from core.records.guess.levels import merged_downwards
-from core.records.guess.roles import context_values, named
+from core.records.guess.naming import named
+from core.records.guess.roles import context_values
 from core.records.guess.severity import levels_from_words
 from core.records.ids import RURAL, URBAN
 from core.records.importing import Draft
@@ -136,6 +139,13 @@ class Form:
         known = context_values(header, self.cells(header)) if "context" in self.chosen else self.profile
         keys = {side: set(map(value_key, getattr(known, side))) for side in (URBAN, RURAL)}
         return values, {side: [value for value in values if value_key(value) in keys[side]] for side in keys}
+
+    def grids(self) -> list[Grid]:
+        """The likely grids of eastings and northings that nothing else places."""
+        profile = self.profile
+        if profile.crs or profile.longitude or profile.point or not self.suggested("easting"):
+            return []
+        return likely_grids(self.draft.tables[CRASH], profile, self.draft.boundaries)[0]
 
     def features(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.spelt(rule.column) for rule in self.profile.fields))))

@@ -12,15 +12,14 @@ from core.files import Source
 from core.geography.districts import read_boundaries
 from core.language import Message
 from core.notes import noting
-from core.records import words
 from core.records.build.crashes import build
+from core.records.build.expanding import expanded
 from core.records.build.person_rows import by_person
 from core.records.dataset import Dataset
 from core.records.guess.choices import in_words, remembered
 from core.records.guess.proposal import Proposal, adjust, propose
 from core.records.guess.severity import with_new_spellings
 from core.records.guess.tables import note_unused
-from core.records.parse import read_counts
 from core.records.profiles import (
     CRASH,
     PERSON,
@@ -34,7 +33,6 @@ from core.records.profiles import (
     signatures,
 )
 from core.records.read import Contents, Table, read_files, stack
-from core.text import name_key
 
 
 @dataclass(frozen=True)
@@ -94,8 +92,9 @@ class Draft:
         return Message.of(t"Read with your saved choices: {choices}.") if choices else None
 
     def build(self, name: str) -> Dataset:
-        _require_single_crashes(self.tables[CRASH], self.profile)
-        return build(name, self.tables, self.profile, self.boundaries, self.notes)
+        with noting() as notes:
+            tables = self.tables | {CRASH: expanded(self.tables, self.profile)}
+        return build(name, tables, self.profile, self.boundaries, [*self.notes, *notes])
 
     @property
     def headers(self) -> list[str]:
@@ -142,17 +141,3 @@ def drafted(contents: Contents, proposal: Proposal, boundaries: gpd.GeoDataFrame
             contents.passed_over, proposal.unused + found.unused, found.tables[CRASH], found.profile.key
         )
     return Draft(found.tables, found.profile, boundaries, notes + proposal.reasons, proposal.chosen)
-
-
-def _require_single_crashes(table: Table, profile: Profile) -> None:
-    """A row that stands for several crashes would be counted as one."""
-    settled = set(map(name_key, (*profile.keep, *profile.leave_out)))
-    for header in table.headers.values():
-        if words.names(header, "crash_count") and name_key(header) not in settled:
-            crashes = read_counts(table[header])[table.usable]
-            if (crashes >= 1).all() and (crashes > 1).any():
-                raise InputError(
-                    t"By “{header}”, the {len(crashes)} rows of “{table.name}” stand for "
-                    t"{crashes.sum()} crashes. Export one row a crash or, to count each row as one, leave "
-                    t"that column out (--leave-out)."
-                )

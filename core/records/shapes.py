@@ -10,8 +10,10 @@ from core.errors import InputError
 from core.files import Source, gather
 from core.geography import coordinates
 from core.geography.layers import LAYER_SUFFIXES, read_layer
+from core.records import words
 from core.records.dataset.place import Place
-from core.records.guess.roles import guess_coordinates, named
+from core.records.guess.naming import named
+from core.records.guess.roles import guess_coordinates
 from core.records.parse import degrees, numbers, split_point
 from core.records.read import Table, read_files, table_from_frame
 
@@ -47,8 +49,9 @@ def read_place(sources: Iterable[Source], metres: float = 0, name: str = "", crs
 
 
 def _coordinates(table: Table, crs: int | None) -> coordinates.Points:
-    roles = guess_coordinates(table, None)
-    if roles.easting and not roles.longitude and (grid := roles.crs or crs):
+    roles = guess_coordinates(table)
+    grid = int(words.meaning(roles.easting or "", "grids") or crs or 0)
+    if roles.easting and not roles.longitude and grid:
         return coordinates.from_grid(
             numbers(table[roles.easting], "."), numbers(table[roles.northing], "."), grid
         )

@@ -65,5 +65,6 @@ def among(value: str, *entries: str) -> bool:
 
 def position(text: str, entry: str) -> int | None:
     """Which of the `months` or `weekdays` a word names, from 0."""
-    words = words_of(text)
+    # Some agencies put a number first, so that the names sort.
+    words = re.sub(r"^\d+ ", "", words_of(text))
     return next((at for at, starts in enumerate(vocabulary()[entry]) if re.match(starts, words)), None)

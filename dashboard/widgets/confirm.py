@@ -1,21 +1,31 @@
 """The confirmation screen for an upload: already filled in, with sample values beside each choice."""
 
+from dataclasses import replace
 from string.templatelib import Template
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from core.geography.districts import countries
+from core.exhibits.draw.mapview import NO_LAYER, Dots, MapView
+from core.exhibits.draw.palette import ACCENT
+from core.exhibits.draw.printmap import print_map
+from core.geography.coordinates import inside
+from core.geography.districts import countries, world
+from core.geography.grids import Grid
 from core.language import Text, figure, say, translate
 from core.records.adding import Addition, Columns, new_severities
 from core.records.dataset import Scale
 from core.records.form import Form
 from core.records.guess.counts import scale_from_counts
+from core.records.guess.grids import described
 from core.records.ids import RURAL, URBAN
-from core.records.profiles import HARMS, MADE_KEY, ROLES, Harm, Level, Mapping
+from core.records.profiles import CRASH, HARMS, MADE_KEY, ROLES, Harm, Level, Mapping
 from dashboard.widgets.controls import pick, pick_any, pick_some
 from dashboard.widgets.text import inform, plain
+from dashboard.widgets.uploads import once
 
+_AROUND = 0.25  # Degrees of map about the crashes, so that towns show where they are.
 _PARTS = {
     "date": "month",
     "time": "hour",
@@ -43,9 +53,11 @@ def confirm(form: Form) -> bool:
         for (role, part), column in zip(_PARTS.items(), st.columns(5), strict=True):
             _role(form, role, column, t"See “More”" if form.suggested(part) and part != role else t"None")
         _context(form)
-    unplaced = form.suggested("easting") and not (form.profile.crs or form.suggested("longitude"))
+        grids = once("grids", form.draft.tables[CRASH], form.grids)
+        grid = _grid(grids) if grids else None
+    unplaced = form.suggested("easting") and not (grids or form.profile.crs or form.suggested("longitude"))
     with st.expander(say(t"More: ids, date parts, national grid and features"), expanded=bool(unplaced)):
-        _more(form)
+        _more(form, grid)
     return settled
 
 
@@ -163,7 +175,30 @@ def _context(form: Form) -> None:
         form.chosen |= picked if picked != suggested else {}
 
 
-def _more(form: Form) -> None:
+def _grid(grids: list[Grid]) -> int | None:
+    """The likely grids by name, beside a map of where the one picked, or else the first, puts the crashes."""
+    left, right = st.columns([2, 3])
+    with left:
+        code = st.radio(
+            say(t"Which grid puts the crashes where they happened?"),
+            [grid.epsg for grid in grids],
+            None,
+            {grid.epsg: plain(described(grid)) for grid in grids}.__getitem__,
+        )
+        st.caption(plain(t"Until you choose one, they are not mapped. For any other, see “More”."))
+    grid = next((each for each in grids if each.epsg == code), grids[0])
+    (west, east), (south, north) = np.quantile([grid.lon, grid.lat], [0.02, 0.98], axis=1).T
+    bounds = (west - 2 * _AROUND, south - _AROUND, east + 2 * _AROUND, north + _AROUND)
+    shown = inside(grid.lon, grid.lat, bounds)
+    dots = Dots(grid.lon[shown], grid.lat[shown], np.zeros(shown.sum(), int), [ACCENT], [])
+    land = world().cx[bounds[0] : bounds[2], bounds[1] : bounds[3]].geometry.to_numpy()
+    title = say(t"Some of the crashes in the grid {grid.name}")
+    figure = print_map(MapView([replace(NO_LAYER, title=title)], "", {}, bounds, land, dots=dots))
+    right.plotly_chart(figure, config={"displayModeBar": False}, alt=title)
+    return code
+
+
+def _more(form: Form, picked: int | None) -> None:
     profile, features = form.profile, form.features()
     for role, column in zip(_MORE_ROLES, [*st.columns(4), *st.columns(4)], strict=True):
         _role(form, role, column)
@@ -173,7 +208,7 @@ def _more(form: Form) -> None:
             t"The code of the grid that easting and northing use: 27700 in Great Britain, 25831 in Catalonia."
         )
         grid = st.number_input(say(t"Grid (EPSG code)"), 1024, 999_999, profile.crs, help=say(hint))
-        form.answer("crs", grid, profile.crs)
+        form.answer("crs", grid or picked, profile.crs)
         before = [header for header in features if header in profile.leave_out]
         left_out = pick_some(t"Leave these features out", features, before, t"None")
         form.answer("leave_out", tuple(left_out), profile.leave_out)

@@ -98,13 +98,14 @@ def _import(
         if settled:
             mark = mark, (mapping := form.mapping() | answers).model_dump_json(exclude_unset=True)
             final = once("final", mark, lambda: drafted(mapping))
-            title, notes = translate(final.profile.title), []
+            title, notes = translate(final.profile.title), list[Text](final.notes)
             known = t"Recognised as {title}." if final.profile.id else ""
             known = t"Read as {title}, with your changes." if known and final.mapping.role_columns else known
             if len(guess.tables[CRASH]) <= _MOST_ROWS_PREVIEWED:
                 new = once("preview", mark, lambda: final.build("preview"))
                 known = t"{known} {new.about.receipt.rows_read:row} give {_totals(new)}."
-                notes = [each for each in new.about.receipt.notes if each != final.saved_choices]
+                notes = [*new.about.receipt.notes, *_losses(new)]
+            notes = [each for each in notes if each != final.saved_choices]
             if replacing is not None:
                 known = t"{known} They would take the place of the {replacing.size} in “{name}”."
             store = partial(workspace.import_draft, final, name, replace=replacing is not None)
@@ -132,6 +133,12 @@ def _add(own: Dataset, contents: Contents, answers: Mapping, mark: Hashable) -> 
             outcome, t"Add them", lambda: session.workspace().change(own.name, lambda _: new, seen=own), notes
         )
     return guess.draft
+
+
+def _losses(dataset: Dataset) -> list[Template]:
+    """The rows that would be left out, and the cells that could not be read."""
+    left = [*table.left_out.items() for table in dataset.about.receipt.tables]
+    return [*(t"{rows:row} will be left out: {why:phrase}." for why, rows in left), *impossible_lines(dataset)]
 
 
 def _totals(dataset: Dataset) -> Template:

@@ -340,11 +340,11 @@ def test_a_confirmed_mapping_is_recognised_next_time(crashes, upload):
     )
     later = read_files([upload(coded(1).drop(columns="time").rename(columns=str.upper))])
     dataset = draft(later, Mapping(), saved=[saved]).build("later")
-    assert dataset.scale.labels == ("3", "2", "1")
+    assert dataset.scale.labels == ("Least severe", "Moderately severe", "Most severe")
     assert "Light" not in dataset
     assert draft(later, Mapping(levels=parse_levels("3,2+1")), saved=[saved]).build("two").scale.labels == (
-        "3",
-        "2",
+        "Less severe",
+        "More severe",
     )
 
 

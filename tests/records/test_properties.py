@@ -80,16 +80,20 @@ def _counted(frame, zero):
 
 
 def _reusing_an_id(people):
-    return people.assign(crash_id=people["crash_id"].replace(people["crash_id"].iloc[-1], people["crash_id"][0]))
+    return people.assign(
+        crash_id=people["crash_id"].replace(people["crash_id"].iloc[-1], people["crash_id"][0])
+    )
 
 
 @pytest.mark.parametrize("rows_are", ["counts", "people"])
 @settings(quick, max_examples=3)
 @given(order=st.permutations(range(3)), zeros=st.tuples(*[st.sampled_from(["0", ""])] * 3))
-def test_files_together_equal_one_with_the_rest_added(crashes, people_of, imported, upload, rows_are, order, zeros):
+def test_files_together_equal_one_with_the_rest_added(
+    crashes, people_of, imported, upload, rows_are, order, zeros
+):
     years = [crashes(count, at, 2020 + at) for at, count in enumerate((40, 60, 400))]
     if rows_are == "counts":
-        files = list(map(_counted, years, zeros))
+        files = list(map(_counted, years, zeros, strict=True))
     else:
         files = [_reusing_an_id(people_of(each)) for each in years]
     grown = imported(files[order[0]])

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -45,10 +46,19 @@ def appended(dataset: Dataset, new: Dataset) -> Dataset:
     )
     changes = {
         "table": table[stays].reset_index(drop=True),
-        "districts": new.districts if dataset.districts is None else dataset.districts.drop(columns="region"),
+        "districts": _joint_districts(dataset.districts, new.districts),
         "left_out": pd.concat([dataset.left_out, new.left_out], ignore_index=True),
     }
     return finish(replace(dataset, about=about, people=people, faults=faults, **changes))
+
+
+def _joint_districts(old: gpd.GeoDataFrame | None, new: gpd.GeoDataFrame | None) -> gpd.GeoDataFrame | None:
+    """The new files may reach into another country."""
+    if old is None:
+        return new
+    if new is not None and not (held := new["name"].isin(old["name"])).all():
+        old = pd.concat([old, new[~held]], ignore_index=True)
+    return old.drop(columns="region")
 
 
 def _comparable(table: pd.DataFrame, fields: tuple[Field, ...]) -> pd.DataFrame:

@@ -113,7 +113,9 @@ def _of_crashes(links: Links, header: str | None) -> np.ndarray:
     counts = read_counts(table[header], table.origin)
     most = links.reduce(kind, counts, np.fmax)
     # A crash's total may be repeated on each of its rows; counts that differ between rows are each row's own.
-    if (kind != CRASH or PERSON in links.tables) and (differ := most > links.reduce(kind, counts, np.fmin)).any():
+    if (kind != CRASH or PERSON in links.tables) and (
+        differ := most > links.reduce(kind, counts, np.fmin)
+    ).any():
         note(t"“{header}” differs between the rows of a crash, so they were added up.")
         total = np.bincount(owner + 1, np.nan_to_num(counts), len(links) + 1)[1:]
         file = table.origin[links.first_rows(kind)]

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from core.errors import InputError
-from core.geography.placing import place, restore_signs
+from core.geography.placing import restore_signs
 from core.language import Message, phrase
 from core.notes import note, noting
+from core.records import words
 from core.records.build import severity
 from core.records.build.calendar import add_calendar
 from core.records.build.casualties import casualty_counts
 from core.records.build.fields import Columns, Decoder
 from core.records.build.finishing import finish
 from core.records.build.links import Links, link
-from core.records.build.places import context_of, districts_of, locate, roads_of
+from core.records.build.places import context_of, districts_of, locate, placement, roads_of
 from core.records.build.receipt import exclusions, note_ids
 from core.records.dataset import About, Dataset, Field, Receipt, Scale
 from core.records.dataset.receipt import by_field
@@ -52,7 +53,7 @@ def decode(
     decoder = Decoder(links, profile, moments["year"].to_numpy(np.float32))
     lon, lat = locate(links, profile)
     recorded = links.column(profile.district).categories
-    placed = place(recorded, lon, lat, boundaries=boundaries, country=profile.country)
+    placed = placement(recorded, (lon, lat), boundaries, profile.country)
     if boundaries is not None and placed.districts is None and merge:
         raise InputError(
             t"No crash falls in these boundaries, by name, code or coordinates. Check the district column "
@@ -98,10 +99,13 @@ def build(
         level, injuries = severity.crash_levels(links, profile), severity.person_levels(links, profile)
         casualties = casualty_counts(links, profile, injuries)
         totals = _sums_the_rest(casualties, links)
-    ignored = np.isnan(level) & links.column(profile.severity).isin(profile.ignored)
+    given = links.column(profile.severity)
+    natural = np.isnan(level) & given.each(lambda value: words.names(value, "not_by_crash"), bool)
+    ignored = np.isnan(level) & given.isin(profile.ignored) | natural
     dropped = {
         TOTALS: totals,
-        phrase("Its severity is a value that you left out"): ignored,
+        phrase("Its severity is a value that you left out"): ignored & ~natural,
+        phrase("The death was from natural causes"): natural,
         phrase("No severity is recorded"): np.isnan(level) & ~ignored & ~totals,
     }
     keep = ~np.isnan(level) & ~totals

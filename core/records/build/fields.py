@@ -127,7 +127,9 @@ class Decoder:
         for rule, kind, values in self._decoded.values():
             if rule.each and kind in (PERSON, VEHICLE):
                 own = values if kind == PERSON else take(values, self._vehicle_rows)
-                people.add(rule.id, own, rule.column, direct=True, group=rule.group)
+                people.add(
+                    rule.id, own, rule.column, direct=True, group=rule.group, feature=not rule.tells_injury
+                )
         users = self.profile.road_users | self.profile.occupants
         if users:
             flags = [self._of_people(matches) for matches in users.values()]

@@ -1,5 +1,7 @@
 """A main table with one row a person: an id for every crash, and each person once."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,18 +22,19 @@ def by_person(table: Table, profile: Profile) -> Table:
     return _each_once(_with_ids(table, profile), profile) if profile.person_rows else table
 
 
-def mark_headers(table: Table, roles: Mapping) -> list[str]:
-    """The columns of date, time and place, if they are enough to tell crashes apart."""
+def mark_headers(table: Table, roles: Mapping, further: Sequence[str] = ()) -> list[str]:
+    """The columns of date, time and place, and some `further` ones, if they can tell crashes apart."""
     when = [roles.date, roles.year, roles.month, roles.day, roles.time, roles.hour]
     where = [roles.longitude, roles.latitude, roles.easting, roles.northing, roles.point]
     timed = roles.time or split_clock(table[roles.date].probe())[1].values.nunique() > _HOURS
-    enough = (any(when) and any(where)) or ((roles.date or roles.day) and timed)
-    return [header for header in (*when, *where, roles.district) if header and enough]
+    addressed = any(words.names(header, "address") for header in further)
+    enough = (any(when) and any(where)) or ((roles.date or roles.day) and (timed or addressed))
+    return [header for header in (*when, *where, roles.district, *further) if header and enough]
 
 
 def _with_ids(table: Table, profile: Profile) -> Table:
     """Where a person's crash has no id, its date, time and place stand in."""
-    keys, headers = read_keys(table, profile.key), mark_headers(table, profile)
+    keys, headers = read_keys(table, profile.key), mark_headers(table, profile, profile.marks)
     if not (
         profile.key and headers and keys.null_count and (table.has(profile.key) or profile.key == MADE_KEY)
     ):

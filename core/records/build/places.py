@@ -1,10 +1,13 @@
 """Where each crash was: its coordinates, its district, and whether that is urban or rural."""
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from core.geography import coordinates
-from core.geography.placing import Placement
+from core.geography.districts import bundled, countries, together
+from core.geography.placing import ENOUGH, Placement, match, place, share_matched
 from core.notes import note
 from core.records.build.links import Links
 from core.records.ids import KM, ROAD, RURAL, URBAN
@@ -13,6 +16,7 @@ from core.records.profiles import Profile
 from core.records.read import Column
 from core.text import name_key, value_key
 
+_COAST_DEGREES = 0.03
 _HIGHEST_LIMIT = 150  # Anything above is a placeholder, not a speed limit.
 
 
@@ -30,6 +34,33 @@ def locate(links: Links, profile: Profile) -> coordinates.Points:
     if links.home(profile.easting) and np.isnan(lon).all():
         note(t"“{profile.easting}” and “{profile.northing}” need their grid's EPSG code to be mapped (--crs).")
     return lon, lat
+
+
+def placement(
+    recorded: pd.Categorical,
+    points: coordinates.Points,
+    boundaries: gpd.GeoDataFrame | None,
+    country: str | None,
+) -> Placement:
+    """Each crash's district, in however many countries the coordinates fall."""
+    codes = [] if boundaries is not None or country else coordinates.countries_of(*points)
+    if len(codes) < 2:
+        return place(recorded, *points, boundaries=boundaries, country=country or next(iter(codes), None))
+    names = [countries()[code] for code in codes]
+    note(t"The crashes are in {names:and}. Public holidays and daylight saving are those of the first.")
+    # As her own boundaries, the outlines would leave out crashes just off their rough coasts.
+    outlines = [bundled(code) for code in codes]
+    districts, index = together(outlines), np.full(len(recorded), -1)
+    located = np.flatnonzero(np.isfinite(points[0]))
+    tree = shapely.STRtree(districts.geometry.to_numpy())
+    point, nearest = tree.query_nearest(shapely.points(*points)[located], _COAST_DEGREES, all_matches=False)
+    index[located[point]] = nearest
+    counts = pd.Series(recorded.value_counts().to_numpy(), recorded.categories)
+    # Numbers are each country's own, so only a name overrules the coordinates.
+    rows = np.where(counts.index.str.isdigit(), -1, match(counts, districts))
+    named = np.append(rows, -1)[recorded.codes]
+    trusted = share_matched(counts, rows) >= ENOUGH
+    return Placement(districts, np.where((named >= 0) & (trusted | (index < 0)), named, index), codes[0])
 
 
 def context_of(links: Links, profile: Profile) -> pd.Categorical:

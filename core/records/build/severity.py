@@ -26,7 +26,11 @@ def row_levels(table: Table, profile: Profile) -> np.ndarray | None:
     """Each row's level, if this table gives severity."""
     if any(table.has(level.count) for level in profile.levels):
         return worst_counted(profile.levels, lambda header: read_counts(table[header]))
-    return level_of(table[profile.severity], profile.levels) if table.has(profile.severity) else None
+    if not table.has(profile.severity):
+        return None
+    return np.fmax.reduce(
+        [level_of(table[h], profile.levels) for h in (profile.severity, *profile.severity_also)]
+    )
 
 
 def crash_levels(links: Links, profile: Profile) -> np.ndarray:
@@ -38,13 +42,21 @@ def crash_levels(links: Links, profile: Profile) -> np.ndarray:
     if kind is None:
         raise _no_column(links, profile)
     column = links.tables[kind][profile.severity]
-    _check_values(column, profile)
+    for header in (profile.severity, *profile.severity_also):
+        _check_values(links.tables[kind][header], profile)
+    if profile.severity_also:
+        headers = [profile.severity, *profile.severity_also]
+        note(t"Each crash has the worst severity in {headers:and}.")
+    for value in (value for value in unlisted(column, levels) if words.names(value, "not_by_crash")):
+        note(t"“{value}” is not a death caused by the crash, so it was left out in {column.counts[value]:row}.")
     # She knows what she merged herself, but not what the words did.
     for level in (each for each in levels if each.label in HARMS.values()):
         held = [f"“{value}”" for value in column.counts.index if value in level.values and words.harm_of(value)]
         if len(held) > 1:
             note(t"“{level.label}” holds {held:and}.")
-    return links.reduce(kind, level_of(column, levels), np.fmax)
+    rows = row_levels(links.tables[kind], profile)
+    assert rows is not None
+    return links.reduce(kind, rows, np.fmax)
 
 
 def person_levels(links: Links, profile: Profile) -> tuple[np.ndarray, Sequence[Level]] | None:
@@ -64,7 +76,8 @@ def unlisted(column: Column, levels: Sequence[Level]) -> tuple[str, ...]:
 
 def _check_values(column: Column, profile: Profile) -> None:
     left_out = Level(label="", values=profile.ignored)
-    if unknown := [f"“{value}”" for value in unlisted(column, [*profile.levels, left_out])]:
+    others = unlisted(column, [*profile.levels, left_out])
+    if unknown := [f"“{value}”" for value in others if not words.names(value, "not_by_crash")]:
         problem = (
             t"It is not clear how severe {unknown:and} in “{profile.severity}” should count."
             if profile.levels

@@ -91,7 +91,10 @@ class Glossary:
             label, own = self._fields.get(rollup.field, rollup.field), self.values.get(rollup.field, {})
             value = Message.fixed(own.get(first := "".join(rollup.values[:1]), first))
             made = {"min": t"Lowest {label:lower}", "max": t"Highest {label:lower}"}
-            made["any"] = t"{label}: any {value}"
+            made |= {"any": t"{label}: any {value}", "first": t"{label}: the least common"}
+            if not rollup.label and rollup.where:
+                who = "".join(next(iter(rollup.where.values()))[:1])
+                made["min"] = t"Lowest {label:lower} ({who})"
             self._fields[rollup.id] = Message.fixed(rollup.label) if rollup.label else made[rollup.how]
             self.values[rollup.id] = {"any": _ANSWERS, "first": own}.get(rollup.how, {})
             self._numbers |= set() if rollup.how in ("any", "first") else {rollup.id}

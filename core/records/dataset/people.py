@@ -150,6 +150,9 @@ def _everyone(dataset: Dataset, unit: str) -> tuple[Dataset, np.ndarray]:
     used = list(table[SEVERITY].cat.categories)
     scale = Scale.of(about.profile.injury_levels or about.profile.levels, used, about.profile.severe_from)
     own = {field.id for field in about.person_fields}
-    fields = (*about.person_fields, *(field for field in about.fields if field.id not in own))
+    # What gives away a person's severity does so through their crash's roll-ups too.
+    telling = {rule.column for rule in about.profile.fields if rule.tells_injury}
+    of_crash = (each.but(feature=False) if telling & set(each.sources) else each for each in about.fields)
+    fields = (*about.person_fields, *(field for field in of_crash if field.id not in own))
     about = about.but(scale=scale, fields=fields, digest=f"{about.digest}-{unit}")
     return Dataset(dataset.name, about, table, districts=dataset.districts, unit=unit), rows

@@ -7,11 +7,12 @@ from core.language import listing, phrase, say, translate
 from core.records import words
 from core.records.build.casualties import columns_by_harm
 from core.records.build.severity import unlisted
-from core.records.guess.levels import check_levels, merged_counts
-from core.records.guess.roles import context_values, named
-from core.records.guess.severity import levels_from_words
+from core.records.guess.levels import check_levels, merged_counts, named_in_words
+from core.records.guess.naming import named
+from core.records.guess.roles import context_values
+from core.records.guess.severity import levels_from_words, pooled
 from core.records.guess.thresholds import MOST_SPELLINGS
-from core.records.profiles import BLANK, ROLES, Level, Mapping, Profile, SavedMapping
+from core.records.profiles import BLANK, ROLES, Level, Mapping, Profile, SavedMapping, bundled_profile
 from core.records.read import Column, Table, column_of
 from core.text import name_key, value_key
 
@@ -77,6 +78,10 @@ def with_checked_levels(profile: Profile, chosen: Mapping, tables: list[Table]) 
     """Both, once her levels are known to fit, with the values that those leave out."""
     if profile.severity and any(level.values for level in chosen.levels):
         column = column_of(tables, profile.severity)
+        column = pooled(tables, profile) if profile.severity_also else column
+        own = bundled_profile(profile.id) if profile.id else None
+        same = own and name_key(own.severity or "") == name_key(profile.severity)
+        profile = named_in_words(profile, own.levels if own and same else ())
         check_levels(column, profile.levels, profile.severe_from)
         chosen = Mapping(ignored=unlisted(column, profile.levels)) | chosen
         return profile.but(ignored=chosen.ignored), chosen

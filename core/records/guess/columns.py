@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.language import phrase
 from core.records import words
 from core.records.guess.thresholds import FEW_VALUES, MOST_CODES, NEARLY_ALL
-from core.records.ids import free_id
+from core.records.ids import AGE, free_id
 from core.records.parse import numbers
 from core.records.profiles import FieldRule
 from core.records.read import Column
@@ -21,6 +21,7 @@ _DATE = (
 )
 
 UNNAMED_CODES = 20  # So few whole numbers are codes, even where the name does not say so.
+_BORN = range(1900, 2100)
 _STRAY = 0.01  # The share of other cells that a column of answers may have.
 _DATED = 0.4  # Of distinct cells, many of which may be remarks.
 
@@ -44,6 +45,10 @@ def field_rule(header: str, column: Column, decimal: str | None, taken: Containe
     most_codes = MOST_CODES if words.names(header, "code") else UNNAMED_CODES
     if not quantity and len(distinct) <= most_codes and not (distinct % 1).any():
         return rule
+    if words.names(header, "birth") and int(np.median(distinct)) in _BORN:
+        return rule.but(
+            number=True, birth_year=True, valid=_VALID["age"], label=phrase("Age"), id=free_id(AGE, taken)
+        )
     valid = next((span for name, span in _VALID.items() if words.names(header, name)), None)
     return rule.but(number=True, valid=valid, missing=(-1,) if set(distinct[distinct < 0]) == {-1} else ())
 

@@ -27,6 +27,8 @@ def levels_from_counts(table: Table) -> tuple[Level, ...]:
             continue
         if words.names(header, "severity") and not words.names(header, "quantity"):
             continue
+        if words.names(header, "vague") and not table[header].isin(["0", ""]).any():
+            continue
         if is_count(table[header]) or is_answer(table[header]):
             counts = read_counts(table[header])
             # A fatality's serial number, or the hour of death, is mostly large.

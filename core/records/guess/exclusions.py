@@ -7,14 +7,17 @@ from core.language import phrase
 from core.records import words
 from core.records.build.receipt import COORDINATES
 from core.records.guess.columns import UNNAMED_CODES, as_numbers, is_yes_or_no, spelt_as_dates
-from core.records.guess.leaks import Outcome, binned, needs_harm, reveals_severity
+from core.records.guess.leaks import Outcome, binned, needs_harm, reveals_severity, states_harm
 from core.records.guess.thresholds import MOST_CODES
 from core.records.parse import is_count
 from core.records.profiles import Mapping
 from core.records.read import Column
 from core.text import words_of
 
+REPEATS_DATE = phrase("Repeats the date or time")
 _IDENTIFIER = phrase("An identifier")
+# Speed, light or a helmet may matter a great deal. Under such a name only a near copy is suspect.
+_FACTORS = ("factor", "speed_limit", "person")
 _SHORT_NAME = 25  # Letters. A longer name with "year" or "day" in it is about something else.
 _ROWS_A_CODE = 20  # Each code of a list is used at least so often on average.
 _MOST_JUDGED = 200  # Distinct cells whose words are read.
@@ -34,16 +37,24 @@ def reason_against(header: str, column: Column, mapping: Mapping, outcomes: list
     values = as_numbers(column, ".")
     if reason := _reason_from_values(header, column, values):
         return reason
-    groups = column.categories.codes if values is None else binned(values)
-    # Speed, light or a helmet may matter a great deal. Under such a name only a near copy is suspect.
-    known_factor = words.names(header, "factor", "speed_limit", "person")
-    if any(reveals_severity(groups, outcome, known_factor=known_factor) for outcome in outcomes):
+    if gives_away(header, column, outcomes):
         return phrase("Outcome: by itself it gives the severity away")
+    if values is None and any(states_harm(column.categories, outcome) for outcome in outcomes):
+        return phrase("Outcome: some of its values say whether anybody was hurt")
     # Nearly every crash with a pedestrian or a rider hurts somebody.
-    expected = known_factor or words.names(header, "vehicle", "group") or words.meaning(header, "road_users")
+    expected = words.names(header, *_FACTORS, "vehicle", "group") or words.meaning(header, "road_users")
     if values is not None and not expected and any(needs_harm(values, outcome) for outcome in outcomes):
         return phrase("Outcome: it is above zero only where somebody was hurt")
     return None
+
+
+def gives_away(header: str, column: Column, outcomes: list[Outcome]) -> bool:
+    """Whether a column by itself reveals any of these outcomes."""
+    if not outcomes:
+        return False
+    values = as_numbers(column, ".")
+    groups = column.categories.codes if values is None else binned(values)
+    return any(reveals_severity(groups, each, known_factor=words.names(header, *_FACTORS)) for each in outcomes)
 
 
 def _reason_from_name(header: str, column: Column, mapping: Mapping) -> str | None:
@@ -54,6 +65,8 @@ def _reason_from_name(header: str, column: Column, mapping: Mapping) -> str | No
         return COORDINATES
     if not mapping.date and words.rank(header, "date") == 0 and not words.names(header, "birth"):
         return phrase("Named as a date, but its values could not be read as dates")
+    if words.names(header, "crash_count") and is_count(column) and not column.isin(["0"]).any():
+        return phrase("Counts the crashes that a row stands for")
     if words.names(header, "free_text"):
         return phrase("Free text")
     # "Weather id" and "state of the surface" are factors, whatever their other word suggests.
@@ -68,10 +81,10 @@ def _reason_from_name(header: str, column: Column, mapping: Mapping) -> str | No
     given += ["weekday", "day"] if mapping.date or mapping.day else []
     if (
         words.names(header, *given)
-        and not words.names(header, "party", "person", "quantity")
+        and not words.names(header, "party", "person", "quantity", "made", "birth")
         and len(header) < _SHORT_NAME
     ):
-        return phrase("Repeats the date or time")
+        return REPEATS_DATE
     return None
 
 
@@ -94,6 +107,9 @@ def _records_harm(header: str, column: Column) -> bool:
         return words.names(header, "severity") or bool(counts)
     if words.names(header, "severity", "injury", "outcome"):
         return True
+    # A count of the slightly hurt is sometimes zero, and a code for the light is not.
+    if words.names(header, "vague") and not column.isin(["0", ""]).any():
+        return False
     return words.harm_of(header) is not None and (is_count(column) or is_yes_or_no(column))
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from core.records import words
 from core.records.build.person_rows import mark_headers
-from core.records.guess.roles import RULED_OUT, suited_by_name
-from core.records.guess.thresholds import MOST, SLIPS
+from core.records.guess.naming import RULED_OUT, suited_by_name
+from core.records.guess.thresholds import MOST, MOST_CODES, SLIPS
 from core.records.parse import read_keys
 from core.records.profiles import CRASH, Mapping, Profile
 from core.records.read import Table
@@ -50,31 +50,53 @@ def key_by_values(table: Table, roles: Mapping) -> str | None:
     return None
 
 
-def following_rows(table: Table, profile: Profile) -> np.ndarray:
-    """Rows of people or vehicles with no id that have the time and place of the row before, if many do."""
+def addresses(table: Table) -> tuple[str, ...]:
+    """The columns that say where a crash was in words, and seldom twice in the same way."""
+    named = (header for header in table.headers.values() if words.names(header, "address"))
+    return tuple(h for h in named if len(table[h].values) > min(_FEWEST_IDS * len(table), MOST_CODES))
+
+
+def following_rows(table: Table, profile: Profile) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of people with no id that repeat another's time and place, if many do, and those others."""
     personal = any(words.names(header, "person", "party") for header in table.headers.values())
-    marks = _marks(table, profile) if personal and not profile.key else np.array([])
-    rows = np.flatnonzero((marks[1:] == marks[:-1]) & (marks[1:] >= 0)) + 1
-    return rows if len(rows) >= max(_FOLLOWING * len(marks), _FEWEST_FOLLOWING) else rows[:0]
+    marks = _marks(table, profile, addresses(table)) if personal and not profile.key else np.array([], int)
+    # A time alone recurs by chance, so it counts only in the very next row.
+    order = np.argsort(marks, kind="stable") if _is_placed(table, profile) else np.arange(len(marks))
+    at = np.flatnonzero((marks[order][1:] == marks[order][:-1]) & (marks[order][1:] >= 0))
+    at = at if len(at) >= max(_FOLLOWING * len(marks), _FEWEST_FOLLOWING) else at[:0]
+    return order[at + 1], order[at]
 
 
-def _marks(table: Table, roles: Mapping) -> np.ndarray:
+def _is_placed(table: Table, roles: Mapping) -> bool:
+    """Whether rows have a day and an exact place."""
+    where = (roles.longitude, roles.easting, roles.point, *addresses(table))
+    return bool(roles.date or roles.day) and any(table[header].filled.mean() > MOST for header in where)
+
+
+def _marks(table: Table, roles: Mapping, further: tuple[str, ...] = ()) -> np.ndarray:
     """A number shared by rows with one date, time and place, or -1."""
-    headers, marks = mark_headers(table, roles), np.zeros(len(table), np.int64)
+    headers, marks = mark_headers(table, roles, further), np.zeros(len(table), np.int64)
     for header in headers:
         marks = pd.factorize(marks * (len(table[header].values) + 1) + table[header].codes + 1)[0]
     return np.where(table.usable & bool(headers), marks, -1)
 
 
-def lacks_ids(tables: dict[str, Table], profile: Profile) -> bool:
-    """Whether rows with no id are people, who agree on road and weather if they share a time and place."""
+def marks_for_ids(tables: dict[str, Table], profile: Profile) -> tuple[str, ...] | None:
+    """If rows with no id are people, what else tells their crashes apart.
+
+    People agree on road and weather where they share a time and place, and separate crashes do not.
+    """
     main = tables[CRASH]
-    rows = following_rows(main, profile) if len(tables) == 1 else np.array([], int)
-    if not len(rows):
-        return False
-    agree = []
-    for rule in profile.fields:
-        column = main[rule.column]
-        if not words.names(rule.column, "person", "party") and column.uses.max() < _NEARLY_CONSTANT * len(main):
-            agree.append((column.codes[rows] == column.codes[rows - 1]).mean() >= 1 - SLIPS)
-    return bool(sum(agree) >= max(2, len(agree) / 2))
+    if len(tables) > 1 or not len((pairs := following_rows(main, profile))[0]):
+        return None
+
+    def agreement(header: str) -> float:
+        return float((main[header].codes[pairs[0]] == main[header].codes[pairs[1]]).mean())
+
+    shared = [rule.column for rule in profile.fields if not words.names(rule.column, "person", "party")]
+    agree = [agreement(h) >= 1 - SLIPS for h in shared if main[h].uses.max() < _NEARLY_CONSTANT * len(main)]
+    personal = any(agreement(h) < 1 for h in main.headers.values() if words.names(h, "person"))
+    if sum(agree) < max(0 if personal and _is_placed(main, profile) else 2, len(agree) / 2):
+        return None
+    scene = (h for h in main.headers.values() if words.names(h, "scene") and agreement(h) > MOST)
+    return tuple(dict.fromkeys([*addresses(main), *scene]))

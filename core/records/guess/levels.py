@@ -5,12 +5,22 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from core.errors import InputError, require_choice
-from core.language import listing, translate
+from core.language import listing, phrase, translate
 from core.records import words
 from core.records.build.severity import unlisted
-from core.records.profiles import BLANK, MOST_LEVELS, Level
+from core.records.profiles import BLANK, MOST_LEVELS, Level, Profile
 from core.records.read import Column
 from core.text import slug, value_key
+
+_LEAST, _LESS, _MIDDLE = phrase("Least severe"), phrase("Less severe"), phrase("Moderately severe")
+_MORE, _MOST = phrase("More severe"), phrase("Most severe")
+# Codes give an order and no meaning: the worst of a month's may be a serious injury, and not a death.
+_BY_PLACE = {
+    2: (_LESS, _MORE),
+    3: (_LEAST, _MIDDLE, _MOST),
+    4: (_LEAST, _LESS, _MORE, _MOST),
+    5: (_LEAST, _LESS, _MIDDLE, _MORE, _MOST),
+}
 
 
 def parse_levels(text: str) -> tuple[Level, ...]:
@@ -23,6 +33,17 @@ def parse_levels(text: str) -> tuple[Level, ...]:
             Level(label=label.strip() or found[0].replace("_", " "), values=found).but(harm=words.harm_of(part))
         )
     return tuple(levels)
+
+
+def named_in_words(profile: Profile, known: Sequence[Level] = ()) -> Profile:
+    """Levels given as bare numbers are named as their code is among those `known`, or else by their place."""
+    levels, severe_from = list(profile.levels), profile.severe_from
+    for at, (level, label) in enumerate(zip(profile.levels, _BY_PLACE.get(len(levels), ()), strict=False)):
+        if re.fullmatch(r"-?\d+", level.label) and slug(label) not in {each.id for each in levels}:
+            same = next((each for each in known if set(level.values) <= set(each.values)), None)
+            levels[at] = same.but(values=level.values) if same else level.but(label=label, id=slug(label))
+            severe_from = levels[at].id if severe_from == level.id else severe_from
+    return profile if levels == list(profile.levels) else profile.but(levels=levels, severe_from=severe_from)
 
 
 def merged_counts(wanted: Sequence[Level], counted: Sequence[Level]) -> tuple[Level, ...] | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.records import words
-from core.records.guess.fields import crash_groups, differing
+from core.records.guess.grouping import crash_groups, differing
 from core.records.guess.severity import levels_from_words
 from core.records.guess.thresholds import FEW_VALUES, SLIPS
 from core.records.profiles import CRASH, VEHICLE, Match, Profile

@@ -1,6 +1,7 @@
 """What Roadlens proposes for some files: a bundled profile with her choices, or a guessed one."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -21,19 +22,22 @@ from core.records.guess.choices import (
 )
 from core.records.guess.columns import field_rule
 from core.records.guess.counts import levels_from_counts
-from core.records.guess.fields import crash_groups, with_fields
-from core.records.guess.keys import following_rows, guess_key, key_by_values, lacks_ids
+from core.records.guess.fields import with_fields
+from core.records.guess.grids import with_grid
+from core.records.guess.grouping import crash_groups
+from core.records.guess.keys import following_rows, guess_key, key_by_values, marks_for_ids
+from core.records.guess.moments import guess_dates, order_by_parts
+from core.records.guess.naming import named
 from core.records.guess.people import has_person_rows, with_people
 from core.records.guess.roles import (
     guess_context,
     guess_coordinates,
-    guess_dates,
     guess_district,
     guess_road,
     matching_district,
-    named,
 )
-from core.records.guess.severity import guess_severity
+from core.records.guess.severity import guess_severity, with_siblings
+from core.records.guess.suspects import note_suspects
 from core.records.guess.tables import arrange
 from core.records.ids import COMMON_FIELDS
 from core.records.parse import evident_decimal, evident_order, read_counts
@@ -66,7 +70,7 @@ def propose(tables: list[Table], chosen: Mapping, boundaries: gpd.GeoDataFrame |
     if chosen.levels and not chosen.gives("severity") and not merged.levels:
         chosen = chosen.but(severity=holder_of(chosen.levels, everything, severity.severity))
     roles = Mapping() if chosen.gives("severity") else severity
-    roles |= guess_dates(main) | guess_coordinates(main, chosen.crs)
+    roles |= guess_dates(main) | guess_coordinates(main)
     roles = roles.but(
         district=guess_district(main, boundaries), context=guess_context(everything)
     ) | guess_road(main)
@@ -74,14 +78,18 @@ def propose(tables: list[Table], chosen: Mapping, boundaries: gpd.GeoDataFrame |
     if joined_on or not chosen.gives("key"):
         roles = roles.but(key=joined_on or guess_key(main) or key_by_values(main, roles))
     # Next month's file may end before the 13th, and a record to be scored stands alone.
-    roles = with_values(roles.but(date_order=evident_order(main[roles.date]) or roles.date_order), everything)
+    order = evident_order(main[roles.date]) or roles.date_order or order_by_parts(main, roles.date)
+    roles = with_values(roles.but(date_order=order), everything)
+    with noting() as reasons:
+        roles = with_grid(main, roles, boundaries)
     _require_header(main, roles)
-    profile = _profile(kinds, roles, boundaries is not None)
-    if not chosen.gives("key") and lacks_ids(kinds, profile):
-        kinds = {CRASH: by_person(main, profile.but(key=MADE_KEY, person_rows=True))}
-        profile = _profile(kinds, roles.but(key=MADE_KEY), boundaries is not None)
+    made = partial(_profile, own_boundaries=boundaries is not None, own_levels=bool(chosen.levels))
+    profile = made(kinds, roles)
+    if not chosen.gives("key") and (marks := marks_for_ids(kinds, profile)) is not None:
+        kinds = {CRASH: by_person(main, profile.but(key=MADE_KEY, person_rows=True, marks=marks))}
+        profile = made(kinds, roles.but(key=MADE_KEY)).but(marks=marks)
     profile, chosen = with_checked_levels(profile, chosen, everything)
-    return Proposal(profile, list(kinds.values()), chosen, unused, _reasons(kinds[CRASH], profile, chosen))
+    return Proposal(profile, list(kinds.values()), chosen, unused, reasons + _reasons(kinds, profile, chosen))
 
 
 def adjust(
@@ -114,7 +122,7 @@ def adjust(
     return Proposal(profile, tables, chosen)
 
 
-def _profile(tables: dict[str, Table], roles: Mapping, own_boundaries: bool) -> Profile:
+def _profile(tables: dict[str, Table], roles: Mapping, *, own_boundaries: bool, own_levels: bool) -> Profile:
     """All that follows from the roles."""
     main, headers = tables[CRASH], {kind: tuple(table.headers.values()) for kind, table in tables.items()}
     profile = Profile(tables=headers, key_is_unique=False, person_key=named(main, "person_key")) | roles
@@ -122,21 +130,24 @@ def _profile(tables: dict[str, Table], roles: Mapping, own_boundaries: bool) -> 
         profile = profile.but(aliases={profile.key: others})
     profile = profile.but(person_rows=len(tables) == 1 and has_person_rows(main, profile))
     if profile.severity:
+        profile = with_siblings(profile, main, chosen=own_levels)
         profile = profile.but(counts=_counts_beside(main, profile))
     if people := main if profile.person_rows else tables.get(PERSON):
         profile = with_people(profile, people, tables)
     return with_fields(profile, tables, own_boundaries=own_boundaries)
 
 
-def _reasons(main: Table, profile: Profile, chosen: Mapping) -> list[Message]:
-    again = following_rows(main, profile)
+def _reasons(tables: dict[str, Table], profile: Profile, chosen: Mapping) -> list[Message]:
+    again = following_rows(tables[CRASH], profile)[0]
     with noting() as reasons:
-        if profile.crs and not chosen.crs:
-            note(t"By its name, “{profile.easting}” was taken to be in the grid EPSG:{str(profile.crs)}.")
+        note_suspects(tables, profile, chosen)
+        if telling := [rule.column for rule in profile.fields if rule.tells_injury]:
+            note(t"Models of people leave out what gives away a person's own severity: {telling:and}.")
         if len(again):
             note(
-                t"No column gives a crash id, and {len(again):row} repeat the date, time and place of the row "
-                t"before. Each counts as a crash. If they are people, name their crash's id (--column key=COL)."
+                t"No column gives a crash id, and {len(again):row} repeat the date, time and place of an "
+                t"earlier row. Each counts as a crash. If they are people, name their crash's id "
+                t"(--column key=COL)."
             )
     return reasons
 

@@ -7,7 +7,8 @@ import pandas as pd
 from core.records.build.severity import level_of
 from core.records.dataset import Dataset
 from core.records.guess.keys import guess_key
-from core.records.guess.roles import guess_context, guess_coordinates, guess_dates, guess_district
+from core.records.guess.moments import guess_dates
+from core.records.guess.roles import guess_context, guess_coordinates, guess_district
 from core.records.guess.thresholds import MOST
 from core.records.ids import REFERENCE
 from core.records.parse import read_keys
@@ -41,7 +42,7 @@ def in_place_of(table: Table, header: str, dataset: Dataset) -> str | None:
 
 def _candidates(spare: Table, lacking: list[str], dataset: Dataset, table: Table) -> Iterator[tuple[str, str]]:
     profile = dataset.about.profile
-    guessed = guess_dates(spare) | guess_coordinates(spare, profile.crs)
+    guessed = guess_dates(spare) | guess_coordinates(spare)
     guessed = guessed.but(district=guess_district(spare, None), context=guess_context([spare]))
     if profile.key in lacking:
         for header in filter(None, [guess_key(spare), in_place_of(table, profile.key, dataset)]):

@@ -1,19 +1,20 @@
 """Guessing which column of an unknown file plays each role, from names and values."""
 
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
 
 from core.geography.coordinates import from_degrees, is_on_land
+from core.geography.grids import share_near_towns
 from core.geography.placing import ENOUGH, country_named, match, share_matched
 from core.records import words
-from core.records.guess.columns import holds_numbers, spelt_as_dates
+from core.records.guess.columns import holds_numbers
+from core.records.guess.naming import RULED_OUT, mostly, named, suited_by_name
 from core.records.guess.thresholds import MOST, MOST_CODES
 from core.records.ids import NO, RURAL, URBAN, YES
-from core.records.parse import YEARS, both_readings, degrees, numbers, read_months, split_clock, split_point
-from core.records.parse.times import parse_times
+from core.records.parse import degrees, split_point
 from core.records.profiles import Mapping
 from core.records.read import Column, Table
 from core.text import name_key, value_key
@@ -22,38 +23,12 @@ _OF_A_COUNTRY, _MOST_DISTRICTS = range(5, 120), 1000  # Distinct cells under any
 _SPELLINGS_A_DISTRICT = 20  # With more distinct cells for each outline, a column holds streets.
 _FEWEST_ROADS = 12  # With fewer distinct cells, a column holds classes of road.
 _CONTEXTS = 20  # Distinct cells in a column of urban and rural.
-_LONG_FILE = 100  # Rows among which a day of the month is sure to pass 7.
-# Meanings that rule a column out of a role, whatever else its name says.
-RULED_OUT = {
-    "key": ("person", "party", "easting", "northing", "grid"),
-    "district": ("factor", "party", "context"),
-    "year": ("party", "quantity", "birth"),
-    "date": ("birth", "not_moment"),
-} | dict.fromkeys(("time", "hour", "month", "day", "weekday"), ("outcome", "afterwards", "birth", "not_moment"))
+_NEAR_TOWNS = 0.7  # The share of crashes near a town that shows two columns with any names to be degrees.
+_WIDEST = 15  # Degrees between the quartiles of one agency's crashes.
 
 
-def named(table: Table, role: str, fits: Callable[[Column], Any] = lambda _: True) -> str | None:
-    """The best-named column for a role whose values fit it."""
-    return next((header for header in suited_by_name(table, role) if fits(table[header].probe())), None)
-
-
-def guess_dates(table: Table) -> Mapping:
-    """The columns of the date and time, or of their parts."""
-    found = Mapping(
-        date=named(table, "date", _holds_dates) or _dated_by_values(table),
-        hour=named(table, "hour", _holds_hours),
-        weekday=named(table, "weekday", _holds_weekdays),
-        time=named(table, "time", _holds_times),
-    )
-    if found.date:
-        return found
-    year = named(table, "year", lambda column: _mostly(numbers(column, ",") >= YEARS.start))
-    month = named(table, "month", lambda column: _mostly(read_months(column) >= 0))
-    return found.but(year=year, month=month, day=year and month and _day_of_month(table))
-
-
-def guess_coordinates(table: Table, crs: int | None) -> Mapping:
-    """The columns of degrees or of a national grid, and the grid if a name gives it."""
+def guess_coordinates(table: Table) -> Mapping:
+    """The columns of degrees or of a national grid."""
 
     def pair(x: str, y: str, fits: Callable[[Column], bool]) -> tuple[str | None, str | None]:
         found = named(table, x, fits), named(table, y, fits)
@@ -68,10 +43,11 @@ def guess_coordinates(table: Table, crs: int | None) -> Mapping:
     x, y = pair("easting", "northing", lambda column: holds_numbers(column) and not _holds_degrees(column))
     if not x and not lon:
         x, y = pair("longitude", "latitude", holds_numbers)
-    grid = words.meaning(x, "grids") if x else None
     point = None if lon else named(table, "point", lambda column: _holds_degrees(split_point(column)[0]))
-    crs = crs or (int(grid) if grid else None)
-    return Mapping(longitude=lon, latitude=lat, easting=x, northing=y, point=point, crs=crs)
+    if not (lon or point):
+        lon, lat = _degrees_by_values(table)
+        point = None if lon else _point_by_values(table)
+    return Mapping(longitude=lon, latitude=lat, easting=x, northing=y, point=point)
 
 
 def guess_district(table: Table, boundaries: gpd.GeoDataFrame | None) -> str | None:
@@ -141,42 +117,6 @@ def context_values(header: str, column: Column) -> Mapping:
     return Mapping().but(**sides)
 
 
-def suited_by_name(table: Table, role: str) -> list[str]:
-    """The columns whose names suit a role, best first. The date of the crash beats that of its report."""
-
-    def demerits(header: str) -> tuple[bool, bool]:
-        later = role != "key" and words.names(header, "afterwards", "not_moment")
-        return later, role in ("date", "time") and not words.names(header, "crash")
-
-    ranked = [
-        (demerits(header), rank, len(header), name_key(header), header)
-        for header in table.headers.values()
-        if (rank := words.rank(header, role)) is not None and not words.names(header, *RULED_OUT.get(role, ()))
-    ]
-    return [header for *_, header in sorted(ranked)]
-
-
-def _mostly(fits: np.ndarray) -> bool:
-    return len(fits) > 0 and bool(fits.mean() >= MOST)
-
-
-def _dated_by_values(table: Table) -> str | None:
-    for header in table.headers.values():
-        if not words.names(header, "person", "party", "birth", "identifier", "not_moment"):
-            column = table[header].probe()
-            if spelt_as_dates(column) and _holds_dates(column):
-                return header
-    return None
-
-
-def _day_of_month(table: Table) -> str | None:
-    header = named(table, "day", lambda column: _mostly(np.isin(numbers(column, "."), range(1, 32))))
-    # A "day" that never passes 7 in a long file is the weekday.
-    return (
-        header if header and (len(table) < _LONG_FILE or np.nanmax(numbers(table[header], ".")) > 7) else None
-    )
-
-
 def _holds_names(column: Column) -> bool:
     return bool(column.values.str.match(r"\pL\D{3}").mean() > MOST)
 
@@ -184,22 +124,30 @@ def _holds_names(column: Column) -> bool:
 def _holds_degrees(column: Column) -> bool:
     values = degrees(column)
     values = values[values != 0]
-    return _mostly(abs(values) <= 180) and bool((values % 1 > 0).any())
+    return mostly(abs(values) <= 180) and bool((values % 1 > 0).any())
 
 
-def _holds_dates(column: Column) -> bool:
-    day_first, month_first = both_readings(split_clock(column)[0])
-    return _mostly(~(np.isnat(day_first) & np.isnat(month_first)))
+def _degrees_by_values(table: Table) -> tuple[str | None, str | None]:
+    """Neighbouring columns of fine decimals that fall among towns one way round, longitude first."""
+    fine = {
+        h: table[h].values[:_MOST_DISTRICTS].str.fullmatch(r"-?\d{1,3}[.,]\d{4,}")
+        for h in table.headers.values()
+    }
+    for pair in pairwise(fine):
+        if all(fine[header].mean() > MOST for header in pair):
+            first, second = (degrees(table[header]) for header in pair)
+            if max(np.ptp(np.nanquantile(each, [0.25, 0.75])) for each in (first, second)) < _WIDEST:
+                shares = share_near_towns(first, second), share_near_towns(second, first)
+                if max(shares) > _NEAR_TOWNS > min(shares):
+                    return pair if shares[0] > shares[1] else (pair[1], pair[0])
+    return None, None
 
 
-def _holds_times(column: Column) -> bool:
-    minutes = parse_times(column)
-    return _mostly(~np.isnan(minutes)) and bool(np.nansum(minutes))
-
-
-def _holds_hours(column: Column) -> bool:
-    return _mostly(abs(numbers(column, ".") - 12) <= 12)
-
-
-def _holds_weekdays(column: Column) -> bool:
-    return _mostly(column.each(lambda text: words.position(text, "weekdays") is not None, bool))
+def _point_by_values(table: Table) -> str | None:
+    for header in table.headers.values():
+        paired = table[header].values[:_MOST_DISTRICTS].str.contains(r"\d\.\d{3,}[ ,;]+-?\d+\.\d{3}")
+        if paired.mean() > MOST and is_on_land(
+            *from_degrees(*map(degrees, split_point(table[header].probe())))
+        ):
+            return header
+    return None

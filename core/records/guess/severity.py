@@ -1,18 +1,21 @@
 """Finding the severity in a file with no profile: a column of words, casualty counts, or codes to ask about."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from core.notes import note
 from core.records import words
 from core.records.guess.counts import levels_from_counts
 from core.records.guess.thresholds import MOST_SPELLINGS, NEARLY_ALL
 from core.records.profiles import GRAVE, HARMS, MOST_LEVELS, Harm, Level, Mapping, Profile
-from core.records.read import Column, Table
-from core.text import value_key, words_of
+from core.records.read import Column, Table, column_of
+from core.text import name_key, value_key, words_of
 
+_LONGEST_LABEL = 32  # Letters. More is a definition, and fits no chart.
 _WORDED = 0.4  # Under any name, this share of cells that speak of injury is no accident.
 
 
@@ -58,7 +61,9 @@ def _severity_columns(table: Table, in_main: bool) -> Iterator[_Candidate]:
         column = table[header]
         if len(column.values) > MOST_SPELLINGS or column.counts.empty or words.names(header, "not_harm"):
             continue
-        counts, levels = column.counts, levels_from_words(column)
+        counts, levels = _by_crash(column.counts), levels_from_words(column)
+        if counts.empty:
+            continue
         understood = counts[[*level.values for level in levels]].sum() / counts.sum()
         by_name = words.names(header, "severity")
         if by_name or (understood > _WORDED and _are_severities(levels)):
@@ -66,6 +71,11 @@ def _severity_columns(table: Table, in_main: bool) -> Iterator[_Candidate]:
             about_crash = not words.names(header, "party")
             complete = counts.sum() > NEARLY_ALL * table.usable.sum()
             yield _Candidate(understood, in_main, about_crash, complete, by_name, detail, header, levels)
+
+
+def _by_crash(counts: pd.Series) -> pd.Series:
+    """Cells by value, without deaths from natural causes."""
+    return counts[[not words.names(value, "not_by_crash") for value in counts.index]]
 
 
 def _are_severities(levels: tuple[Level, ...]) -> bool:
@@ -81,7 +91,7 @@ def _mean_level(counts: pd.Series, levels: tuple[Level, ...]) -> float:
 
 def levels_from_words(column: Column) -> tuple[Level, ...]:
     """The values that say how severe they are, in order, under their commonest spelling."""
-    harms = {value: words.harm_of(value) for value in column.counts.index[:MOST_SPELLINGS]}
+    harms = {value: words.harm_of(value) for value in _by_crash(column.counts[:MOST_SPELLINGS]).index}
     letters = words.vocabulary()["kabco"]
     given = {value.lower() for value in harms}
     if len(given) > 2 and given <= letters.keys() and ("o" in given or {"k", "a"} <= given):
@@ -93,7 +103,34 @@ def levels_from_words(column: Column) -> tuple[Level, ...]:
 
 def _label(values: tuple[str, ...], harm: Harm) -> str:
     """“Minor” would misname a level that holds “Medical treatment” too."""
-    return values[0] if all(words_of(values[0]) in words_of(value) for value in values) else HARMS[harm]
+    fits = len(values[0]) <= _LONGEST_LABEL and all(words_of(values[0]) in words_of(each) for each in values)
+    return values[0] if fits else HARMS[harm]
+
+
+def siblings(table: Table, header: str | None) -> tuple[str, ...]:
+    """The same column for a row's other people, as “driver 2 injury” beside “driver 1 injury”."""
+
+    def unnumbered(name: str) -> str:
+        return re.sub(r"(?<!\d)\d(?!\d)", "#", name_key(name))
+
+    if header is None or not table.has(header) or "#" not in unnumbered(header):
+        return ()
+    others = (h for h in table.headers.values() if name_key(h) != name_key(header))
+    return tuple(h for h in others if unnumbered(h) == unnumbered(header))
+
+
+def with_siblings(profile: Profile, table: Table, *, chosen: bool) -> Profile:
+    """The profile with the severity of each of a row's people. Their words join a scale not `chosen`."""
+    if not (others := siblings(table, profile.severity)):
+        return profile
+    profile = profile.but(severity_also=others)
+    return profile if chosen else profile.but(levels=levels_from_words(pooled([table], profile)))
+
+
+def pooled(tables: list[Table], profile: Profile) -> Column:
+    """The cells of all the severity columns."""
+    headers = filter(None, (profile.severity, *profile.severity_also))
+    return Column.of(pa.chunked_array([pa.array(column_of(tables, h).text(), pa.string()) for h in headers]))
 
 
 def with_new_spellings(profile: Profile, tables: list[Table]) -> Profile:

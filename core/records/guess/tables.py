@@ -7,7 +7,8 @@ from core.errors import InputError
 from core.notes import note, noting
 from core.records import words
 from core.records.guess.keys import guess_key
-from core.records.guess.roles import guess_dates, named
+from core.records.guess.moments import guess_dates
+from core.records.guess.naming import named
 from core.records.guess.severity import guess_severity
 from core.records.parse import bare_keys, read_keys
 from core.records.profiles import ALIKE, CRASH, PERSON, VEHICLE

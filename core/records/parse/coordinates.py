@@ -26,7 +26,7 @@ def degrees(column: Column) -> np.ndarray:
 def split_point(column: Column) -> list[Column]:
     """Longitude and latitude from `POINT (2.35 48.85)`, or from `(48.85, 2.35)`, where latitude comes first."""
     texts = column.values.where(column.values.str.match(_PAIR), "")
-    order = (r"\1", r"\2") if texts.str.contains("POINT", case=False).any() else (r"\2", r"\1")
+    order = (r"\1", r"\2") if texts.str.contains("POINT|coordinates", case=False).any() else (r"\2", r"\1")
     return [
         Column.of(pa.array(texts.str.replace(_PAIR, part, regex=True))).take(column.codes) for part in order
     ]

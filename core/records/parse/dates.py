@@ -15,7 +15,9 @@ from core.records.read import Column
 
 _CLOCK = r"\d{1,2} ?(?:[:h]\d{2}|시|h\b|[ap]m\b)"
 # A clock time at the end, after a space or the T of ISO 8601.
-_DATE_THEN_TIME = rf"(?i)^(.*?\d.*?)(?:,? (?:at |às |a las |um |à )?|T)({_CLOCK}.*|\d{{1,2}}\.\d{{2}})$"
+_DATE_THEN_TIME = (
+    rf"(?i)^(.*?\d.*?)(?:,? (?:at |às |a las |um |à |alle |om )?|,?T|[,;_])({_CLOCK}.*|\d{{1,2}}\.\d{{2}})$"
+)
 _EXCEL_ZERO = date(1899, 12, 30)
 _EXCEL_1970 = (date(1970, 1, 1) - _EXCEL_ZERO).days
 _MOST_DAYS, _MOST_SECONDS = 1e5, 1e11  # No crash is dated later, so a larger count is of a smaller unit.

@@ -31,7 +31,7 @@ def read_datetimes(table: Table, mapping: Mapping) -> pd.DataFrame:
     year, month = read_years(table[mapping.year]), read_months(table[mapping.month])
     if table.has(mapping.year) and table.has(mapping.month):
         day = numbers(table[mapping.day]) if table.has(mapping.day) else np.ones(len(table))
-        dates = np.where(np.isnat(dates), _from_parts(year, month, day), dates)
+        dates = np.where(np.isnat(dates), from_parts(year, month, day), dates)
     if table.has(mapping.date):
         months = np.where(np.isnat(dates), np.nan, dates.astype("datetime64[M]").astype(np.int64))
         year, month = np.where(np.isnan(months), [year, month], [1970 + months // 12, months % 12])
@@ -70,7 +70,8 @@ def _numbered_weekdays(table: Table, mapping: Mapping) -> np.ndarray | float:
     return np.where(known, (codes - 1 + WEEKDAYS.index(mapping.weekday_one)) % len(WEEKDAYS), np.nan)
 
 
-def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+def from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """The dates that exist. January is 0."""
     fits = ~np.isnan(year + month) & (day >= 1) & (day <= 31)
     months = np.where(fits, (year - 1970) * 12 + month, 0).astype("datetime64[M]")
     dates = months.astype("datetime64[D]") + np.where(fits, day - 1, 0).astype("timedelta64[D]")

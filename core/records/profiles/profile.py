@@ -164,6 +164,8 @@ class FieldRule(Spec):
     birth_year: bool = False
     each: bool = False
     """Describes each vehicle or person, and reaches the crash only through roll-ups."""
+    tells_injury: bool = False
+    """Gives away each person's severity but not the crash's, so that only crash models use it."""
     needs: str | None = None
     unless: str | None = None
     """A column whose presence shows that this code list is for another header generation."""
@@ -221,6 +223,10 @@ class Profile(Mapping):
     person_key: str | None = None
     person_rows: bool = False
     """The main table has one row a person."""
+    marks: tuple[str, ...] = ()
+    """Columns that tell apart crashes with no id, beside their date, time and coordinates."""
+    severity_also: tuple[str, ...] = ()
+    """Where a row has a severity column for each of its people, the others. The worst counts."""
     injury: str | None = None
     injury_levels: tuple[Level, ...] = ()
     """Each person's own severity, where the crash has a column of its own."""
@@ -245,7 +251,9 @@ class Profile(Mapping):
         """The columns that give severity, which records to be scored may lack."""
         counts = [*level.columns for level in self.levels]
         given = [header for header, reason in self.excluded.items() if reason.startswith("Outcome:")]
-        return list(filter(None, [self.severity, self.injury, self.casualties, *counts, *given]))
+        return list(
+            filter(None, [self.severity, *self.severity_also, self.injury, self.casualties, *counts, *given])
+        )
 
     @property
     def headers(self) -> set[str]:
