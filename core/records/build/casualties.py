@@ -63,11 +63,16 @@ def casualty_counts(
     links: Links, profile: Profile, people: tuple[np.ndarray, Sequence[Level]] | None
 ) -> dict[str, np.ndarray]:
     """People killed, seriously hurt and hurt at all in each crash, as far as the files say."""
-    by_harm = {}
+    by_harm, answers = {}, False
     for harm, given in (profile.counts or columns_by_harm(profile.levels)).items():
         headers = [header for header in given if links.home(header)]
-        if headers and not any(is_answer(links.column(h)) or words.names(h, "flag") for h in headers):
+        if any(is_answer(links.column(h)) or words.names(h, "flag") for h in headers):
+            answers = True
+        elif headers:
             by_harm[harm] = np.nan_to_num(added([_of_crashes(links, header) for header in headers]))
+    # Beside answers, an empty column is an answer too.
+    if answers and not any(counts.any() for counts in by_harm.values()):
+        by_harm = {}
     within = _among_the_injured(by_harm)
     by_harm = by_harm or _people_by_harm(links, people)
     counts = {KILLED: by_harm.get("fatal"), SERIOUSLY_HURT: by_harm.get("serious")}

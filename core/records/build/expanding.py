@@ -20,7 +20,7 @@ def expanded(tables: dict[str, Table], profile: Profile) -> Table:
     table = tables[CRASH]
     header = _counting_column(table, profile)
     if header is None:
-        return table
+        return _one_a_casualty(table, profile)
     times = np.where(table.usable, read_counts(table[header]), 1).astype(np.int64)
     rows, crashes = int(table.usable.sum()), int(times[table.usable].sum())
     within_limit(table.name, "rows", crashes)
@@ -38,8 +38,7 @@ def expanded(tables: dict[str, Table], profile: Profile) -> Table:
     )
     if shares:
         note(t"A row's casualties were shared evenly among its crashes.")
-    unusable = {reason: np.searchsorted(source, found) for reason, found in table.unusable.items()}
-    result = Table(table.files, table.cells.take(source), table.origin[source], unusable, table.aliases)
+    result = _repeated(table, source)
     for name, counts in (shares or {}).items():
         result = result.with_column(name, pa.array(counts, from_pandas=True).cast(pa.string()).fill_null(""))
     if profile.key and table.has(profile.key):
@@ -48,6 +47,23 @@ def expanded(tables: dict[str, Table], profile: Profile) -> Table:
         numbered = pc.binary_join_element_wise(keys, pa.array(turn + 1).cast(pa.string()), "/")
         result = result.with_column(profile.key, pc.if_else(turn > 0, numbered, keys))
     return result
+
+
+def _repeated(table: Table, source: np.ndarray) -> Table:
+    unusable = {reason: np.searchsorted(source, found) for reason, found in table.unusable.items()}
+    return Table(table.files, table.cells.take(source), table.origin[source], unusable, table.aliases)
+
+
+def _one_a_casualty(table: Table, profile: Profile) -> Table:
+    """Likewise a row that stands for several like casualties."""
+    if not (profile.casualties_a_row and table.has(profile.casualties)):
+        return table
+    times = np.fmax(read_counts(table[profile.casualties]), 1).astype(np.int64)
+    if (times == 1).all():
+        return table
+    within_limit(table.name, "rows", int(times.sum()))
+    note(t"By “{profile.casualties}”, some rows stand for several casualties, and each now has a row.")
+    return _repeated(table, np.repeat(np.arange(len(table)), times))
 
 
 def _counting_column(table: Table, profile: Profile) -> str | None:

@@ -62,7 +62,7 @@ def checked(chosen: Mapping, tables: list[Table]) -> Mapping:
 def with_values(chosen: Mapping, tables: list[Table]) -> Mapping:
     """Choices with the levels and urban values that follow from a chosen column."""
     if chosen.severity and not chosen.levels:
-        chosen = chosen.but(levels=levels_from_words(column_of(tables, chosen.severity)))
+        chosen = chosen.but(levels=levels_from_words(column_of(tables, chosen.severity), chosen.severity))
     if chosen.context and not (chosen.urban or chosen.rural):
         chosen |= context_values(chosen.context, column_of(tables, chosen.context))
     return chosen

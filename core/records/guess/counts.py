@@ -21,6 +21,7 @@ _UNEXPLAINED = 0.005  # The share of injury crashes with no finer count that is 
 def levels_from_counts(table: Table) -> tuple[Level, ...]:
     """A level for each kind of casualty that columns count. Of several, the 30-day total is taken."""
     found: dict[str, dict[str, np.ndarray]] = {}
+    empty: dict[str, dict[str, np.ndarray]] = {}
     for header in table.headers.values():
         harm = words.harm_of(header)
         if harm in (None, "none") or words.names(header, "age", "not_harm", "not_count"):
@@ -34,6 +35,11 @@ def levels_from_counts(table: Table) -> tuple[Level, ...]:
             # A fatality's serial number, or the hour of death, is mostly large.
             if (counts > _LARGE).sum() <= max((counts > 0).sum() / 2, _STRAY_LARGE):
                 found.setdefault(str(harm), {})[header] = counts
+        elif not table[header].filled.any():
+            empty[str(harm)] = {header: np.zeros(len(table))}
+    # Where a blank means none, an empty column of deaths is a month without any, and the next may have some.
+    if found and not any(table[h].isin(["0", "no", "n"]).any() for counts in found.values() for h in counts):
+        found = empty | found
     parts = {harm: _parts(counts) for harm, counts in found.items()}
     if "injured" in parts:
         _settle_injured(parts, {harm: added([found[harm][h] for h in parts[harm]]) for harm in parts})

@@ -8,7 +8,7 @@ from core.records import words
 from core.records.build.receipt import COORDINATES
 from core.records.guess.columns import UNNAMED_CODES, as_numbers, is_yes_or_no, spelt_as_dates
 from core.records.guess.leaks import Outcome, binned, needs_harm, reveals_severity, states_harm
-from core.records.guess.thresholds import MOST_CODES
+from core.records.guess.thresholds import MOST_CODES, NEARLY_ALL
 from core.records.parse import is_count
 from core.records.profiles import Mapping
 from core.records.read import Column
@@ -61,7 +61,7 @@ def _reason_from_name(header: str, column: Column, mapping: Mapping) -> str | No
     if _records_harm(header, column):
         return phrase("Outcome: its name shows that it records the harm done")
     on_grid = words.names(header, "easting", "northing")
-    if words.names(header, "longitude", "latitude") or (on_grid and _is_wide(column)):
+    if words.names(header, "longitude", "latitude") or (on_grid and _is_position(column, mapping)):
         return COORDINATES
     if not mapping.date and words.rank(header, "date") == 0 and not words.names(header, "birth"):
         return phrase("Named as a date, but its values could not be read as dates")
@@ -142,7 +142,7 @@ def _are_ids(header: str, values: np.ndarray) -> bool:
         return False
     distinct = pd.unique(known[known > 0])
     if words.names(header, "numbering"):
-        return len(distinct) > MOST_CODES
+        return len(distinct) > min(MOST_CODES, NEARLY_ALL * len(known))
     if words.names(header, "quantity") or len(distinct) <= UNNAMED_CODES:
         return False
     # Measures vary in length: where some have six digits, not all do.
@@ -154,6 +154,9 @@ def _are_ids(header: str, values: np.ndarray) -> bool:
     )
 
 
-def _is_wide(column: Column) -> bool:
+def _is_position(column: Column, mapping: Mapping) -> bool:
+    """Whether an X or Y is a grid's metres, or the file's degrees over again."""
     values = as_numbers(column, ".")
-    return values is not None and bool(np.nanmedian(abs(values)) > _METRES)
+    if values is None:
+        return False
+    return bool(np.nanmedian(abs(values)) > _METRES or (mapping.longitude and np.nanmedian(values % 1) > 0))

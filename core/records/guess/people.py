@@ -5,7 +5,7 @@ import numpy as np
 from core.records import words
 from core.records.guess.grouping import crash_groups, differing
 from core.records.guess.severity import levels_from_words
-from core.records.guess.thresholds import FEW_VALUES, SLIPS
+from core.records.guess.thresholds import FEW_VALUES, MOST, SLIPS
 from core.records.profiles import CRASH, VEHICLE, Match, Profile
 from core.records.read import Table
 
@@ -23,6 +23,16 @@ def has_person_rows(table: Table, profile: Profile) -> bool:
     changed = {header: differing(table[header], groups) for header in headers}
     personal = any(rows.any() for header, rows in changed.items() if words.names(header, "person", "party"))
     return personal or bool(np.any(list(changed.values()), axis=0).sum() > _DIFFERING * len(groups))
+
+
+def counts_each_row(table: Table, profile: Profile) -> bool:
+    """Whether a count of casualties is mostly 1 where a crash has several, and so cannot be the crash's total."""
+    all_hurt = all(level.harm not in (None, "none") for level in profile.injury_levels or profile.levels)
+    if not (profile.person_rows and profile.injury and profile.casualties and all_hurt):
+        return False
+    groups = crash_groups(table, profile)
+    several = np.bincount(groups)[groups] > 1
+    return bool(several.any() and table[profile.casualties].isin(["1"])[several].mean() > MOST)
 
 
 def with_people(profile: Profile, people: Table, tables: dict[str, Table]) -> Profile:

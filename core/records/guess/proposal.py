@@ -28,7 +28,7 @@ from core.records.guess.grouping import crash_groups
 from core.records.guess.keys import following_rows, guess_key, key_by_values, marks_for_ids
 from core.records.guess.moments import guess_dates, order_by_parts
 from core.records.guess.naming import named
-from core.records.guess.people import has_person_rows, with_people
+from core.records.guess.people import counts_each_row, has_person_rows, with_people
 from core.records.guess.roles import (
     guess_context,
     guess_coordinates,
@@ -134,7 +134,8 @@ def _profile(tables: dict[str, Table], roles: Mapping, *, own_boundaries: bool, 
         profile = profile.but(counts=_counts_beside(main, profile))
     if people := main if profile.person_rows else tables.get(PERSON):
         profile = with_people(profile, people, tables)
-    return with_fields(profile, tables, own_boundaries=own_boundaries)
+    profile = with_fields(profile, tables, own_boundaries=own_boundaries)
+    return profile.but(casualties_a_row=counts_each_row(main, profile))
 
 
 def _reasons(tables: dict[str, Table], profile: Profile, chosen: Mapping) -> list[Message]:

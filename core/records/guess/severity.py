@@ -61,7 +61,7 @@ def _severity_columns(table: Table, in_main: bool) -> Iterator[_Candidate]:
         column = table[header]
         if len(column.values) > MOST_SPELLINGS or column.counts.empty or words.names(header, "not_harm"):
             continue
-        counts, levels = _by_crash(column.counts), levels_from_words(column)
+        counts, levels = _by_crash(column.counts), levels_from_words(column, header)
         if counts.empty:
             continue
         understood = counts[[*level.values for level in levels]].sum() / counts.sum()
@@ -89,8 +89,14 @@ def _mean_level(counts: pd.Series, levels: tuple[Level, ...]) -> float:
     return sum(at * counts[list(level.values)].sum() for at, level in enumerate(levels)) / counts.sum()
 
 
-def levels_from_words(column: Column) -> tuple[Level, ...]:
-    """The values that say how severe they are, in order, under their commonest spelling."""
+def levels_from_words(column: Column, header: str = "") -> tuple[Level, ...]:
+    """The values that say how severe they are, in order, under their commonest spelling.
+
+    Codes say it only under a `header` that is one agency's own.
+    """
+    codes = words.vocabulary()["severity_codes"].get(name_key(header), {})
+    if codes and set(column.counts.index) <= {*each for each in codes.values()}:
+        return tuple(Level(label=HARMS[harm], values=tuple(each), harm=harm) for harm, each in codes.items())
     harms = {value: words.harm_of(value) for value in _by_crash(column.counts[:MOST_SPELLINGS]).index}
     letters = words.vocabulary()["kabco"]
     given = {value.lower() for value in harms}

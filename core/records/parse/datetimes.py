@@ -9,7 +9,7 @@ from core.records import words
 from core.records.ids import WEEKDAYS
 from core.records.parse.dates import parse_dates, read_months, read_years, split_clock, weekday_of
 from core.records.parse.numbers import numbers
-from core.records.parse.times import DAY_MINUTES, are_midnights, parse_times
+from core.records.parse.times import DAY_MINUTES, are_midnights, is_placeholder, parse_times
 from core.records.profiles import Mapping
 from core.records.read import Table
 
@@ -28,6 +28,8 @@ def read_datetimes(table: Table, mapping: Mapping) -> pd.DataFrame:
     if shifted := are_midnights(clocks, stamped):
         note(t"“{mapping.date}” holds local midnights written in UTC, so it was read as dates alone.")
         dates = dates + (stamped > DAY_MINUTES / 2).astype("timedelta64[D]")
+    elif shifted := is_placeholder(clocks, stamped):
+        note(t"“{mapping.date}” has the same time of day throughout, so it was read as dates alone.")
     year, month = read_years(table[mapping.year]), read_months(table[mapping.month])
     if table.has(mapping.year) and table.has(mapping.month):
         day = numbers(table[mapping.day]) if table.has(mapping.day) else np.ones(len(table))

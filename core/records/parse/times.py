@@ -57,3 +57,11 @@ def are_midnights(clocks: Column, minutes: np.ndarray) -> bool:
     in_utc = clocks.values.str.contains(r"(?:Z|\+00(?::?00)?)$").any()
     # Summer time gives two neighbouring hours.
     return bool(np.ptp(hours) in (1, 23) if len(hours) == 2 else in_utc)
+
+
+def is_placeholder(clocks: Column, minutes: np.ndarray) -> bool:
+    """Whether every time is the last minute of a day, in whatever zone: a database's way to say “that day”."""
+    if len(minutes) < _FEWEST_MIDNIGHTS or len(clocks.values) >= _MIDNIGHT_SPELLINGS:
+        return False
+    known = minutes[~np.isnan(minutes)]
+    return len(known) > 0 and bool((known % 60 == 59).all())

@@ -231,6 +231,8 @@ class Profile(Mapping):
     injury_levels: tuple[Level, ...] = ()
     """Each person's own severity, where the crash has a column of its own."""
     casualties: str | None = None
+    casualties_a_row: bool = False
+    """`casualties` counts the like people that a row stands for, and not all those of its crash."""
     adjusted: str | None = None
     adjusted_injury: str | None = None
     """The agency's chance that a crash, or a person's injury, would be serious under today's recording."""
