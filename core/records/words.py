@@ -33,6 +33,14 @@ def _patterns(section: str, entry: str) -> list[re.Pattern[str]]:
     return [re.compile(r"\b(?:" + re.sub(r"(?<!\.)\*", r"\\w*", text) + r")\b") for text in texts]
 
 
+@cache
+def _any_of(section: str, entry: str) -> re.Pattern[str]:
+    """An entry as one pattern, which is many times quicker where the order does not matter."""
+    return re.compile(
+        r"\b(?:" + "|".join(each.pattern.removeprefix(r"\b") for each in _patterns(section, entry)) + ")"
+    )
+
+
 def rank(text: str, entry: str, section: str = "names") -> int | None:
     """How early in an entry's list the text matches, or None."""
     words = words_of(text[:_LONGEST])
@@ -41,12 +49,14 @@ def rank(text: str, entry: str, section: str = "names") -> int | None:
 
 def names(text: str, *entries: str) -> bool:
     """Whether a column's name has one of these meanings."""
-    return any(rank(text, entry) is not None for entry in entries)
+    words = words_of(text[:_LONGEST])
+    return any(_any_of("names", entry).search(words) for entry in entries)
 
 
 def meaning(text: str, section: str) -> str | None:
     """The first entry of a section that the text matches."""
-    return next((entry for entry in vocabulary()[section] if rank(text, entry, section) is not None), None)
+    words = words_of(text[:_LONGEST])
+    return next((entry for entry in vocabulary()[section] if _any_of(section, entry).search(words)), None)
 
 
 def harm_of(text: str) -> str | None:

@@ -164,7 +164,7 @@ def test_snake_case_values_become_words(imported):
         assert list(dataset["Light"].cat.categories) == ["dark lit", "day"]
 
 
-def test_rows_of_several_crashes_are_refused(imported):
+def test_rows_of_several_unlike_crashes_are_refused(imported):
     grouped = frame(number_of_accidents=drawn(1, 1, 2), **PLAIN)
     with pytest.raises(InputError, match=f"stand for {grouped['number_of_accidents'].sum()} crashes"):
         imported(grouped)

@@ -1,6 +1,5 @@
 """Which columns hold the date and time, or their parts. Values decide, and names help."""
 
-import re
 from datetime import date
 from itertools import product
 
@@ -199,9 +198,9 @@ def _holds_times(column: Column) -> bool:
 
 def _lost_its_mark(column: Column) -> bool:
     """22.30 that has lost its point and its last zero is 223, which may as well be 2.23."""
-    long = [text for text in column.values if re.fullmatch(r"\d{3,4}", text)]
-    bare = column.each(lambda text: len(text) <= 2, bool).mean()
-    return bool(len(long) >= _FEWEST_TIMES and bare > _BARE_HOURS and not any(t.endswith("0") for t in long))
+    values = numbers(Column(column.codes, column.values.str.replace(r"[ ,.'](\d{3})$", r"\1", regex=True)), ".")
+    long = np.unique(values[values >= 100])
+    return bool(len(long) >= _FEWEST_TIMES and (values < 100).mean() > _BARE_HOURS and (long % 10).all())
 
 
 def _holds_hours(column: Column) -> bool:

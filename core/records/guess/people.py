@@ -26,7 +26,7 @@ def has_person_rows(table: Table, profile: Profile) -> bool:
 
 
 def counts_each_row(table: Table, profile: Profile) -> bool:
-    """Whether a count of casualties is mostly 1 where a crash has several, and so cannot be the crash's total."""
+    """Whether a count of casualties is mostly 1 where a crash has several, and so is not its total."""
     all_hurt = all(level.harm not in (None, "none") for level in profile.injury_levels or profile.levels)
     if not (profile.person_rows and profile.injury and profile.casualties and all_hurt):
         return False

@@ -118,7 +118,7 @@ def context_values(header: str, column: Column) -> Mapping:
 
 
 def _holds_names(column: Column) -> bool:
-    return bool(column.values.str.match(r"\pL\D{3}").mean() > MOST)
+    return len(column.counts) > 0 and bool(column.counts.index.str.match(r"\pL\D{3}").mean() > MOST)
 
 
 def _holds_degrees(column: Column) -> bool:

@@ -22,6 +22,7 @@ from core.text import name_key
 
 _PROBED = 2000  # Rows on which a column is compared with the date.
 _FEWEST_PARTS = 5  # Distinct values, with which a column does not equal a part of the date by chance.
+_EXCEL_ZERO = pd.Timestamp("1899-12-30")
 _ROLES = 4  # The commonest kinds of person, each of which is judged apart.
 
 
@@ -106,11 +107,15 @@ def _parts_of_the_date(table: Table, profile: Profile) -> set[str]:
         moments = read_datetimes(some, profile)
         dates, minute = moments["date"].dt, moments["minute"]
         parts = [moments["year"], moments["month"] + 1, minute // 60, minute % 60, dates.day, dates.day_of_year]
-        parts.append(dates.isocalendar().week.astype(float))
+        parts += [dates.isocalendar().week.astype(float), (moments["date"] - _EXCEL_ZERO).dt.days]
+        parts.append(10_000 * dates.year + 100 * dates.month + dates.day)
         for header in table.headers.values():
             column = some[header]
-            if len(column.values) > _FEWEST_PARTS and column.values.str.fullmatch(r"\d{0,4}([.,]0+)?").all():
-                values = numbers(column, ",")
+            if (
+                len(column.values) > _FEWEST_PARTS
+                and column.values.str.fullmatch(r"\d{0,8}([.,]0+)?|\d{5}[.,]\d+|\D*").all()
+            ):
+                values = np.floor(numbers(column, ","))
                 if any((part == values)[part.notna()].mean() > 1 - SLIPS for part in parts):
                     found.add(header)
             if _FEWEST_PARTS < len(column.values) < MOST_CODES and _renames(column.codes, moments):
@@ -121,8 +126,9 @@ def _parts_of_the_date(table: Table, profile: Profile) -> set[str]:
 def _renames(codes: np.ndarray, moments: pd.DataFrame) -> bool:
     """Whether a column has one value for each weekday, or for each month."""
     for part in ("weekday", "month"):
-        pairs = pd.DataFrame({"code": codes, "part": moments[part]}).dropna()
-        distinct = pairs.drop_duplicates()
-        if _FEWEST_PARTS <= len(distinct) == min(distinct.nunique()) <= len(pairs) / 3:
+        values = moments[part].to_numpy()
+        pairs = np.column_stack([codes, values])[~np.isnan(values)]
+        distinct = np.unique(pairs, axis=0)
+        if _FEWEST_PARTS <= len(distinct) == min(len(set(each)) for each in distinct.T) <= len(pairs) / 3:
             return True
     return False

@@ -65,7 +65,9 @@ def _severity_columns(table: Table, in_main: bool) -> Iterator[_Candidate]:
         if counts.empty:
             continue
         understood = counts[[*level.values for level in levels]].sum() / counts.sum()
-        by_name = words.names(header, "severity")
+        by_name = words.names(header, "severity") or bool(
+            levels and words.names(header, "injury") and siblings(table, header)
+        )
         if by_name or (understood > _WORDED and _are_severities(levels)):
             detail = (len(levels), _mean_level(counts, levels))
             about_crash = not words.names(header, "party")
