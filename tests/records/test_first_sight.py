@@ -191,3 +191,7 @@ def test_people_and_vehicles_are_rolled_up_as_a_profile_would(plain, people_of, 
     assert dataset["Number of people"].sum() == len(people)
     assert dataset["Lowest age (Driver)"].tolist() == ages[people["role"] == "Driver"].tolist()
     assert (dataset["Vehicle type: the least common"] == "Tram").sum() == (kinds == "Tram").sum()
+
+
+def test_a_row_of_units_is_no_crash(imported):
+    assert len(imported("speed,injured,killed\nkm/h,-,-\n50,1,\n90,,1\n")) == 2

@@ -25,6 +25,7 @@ _REPETITIVE = 0.6  # Column names differ, so a row with fewer distinct cells hol
 OVERLONG = phrase("More cells than the header")
 _MOST_OVERLONG = 0.2  # More overlong rows than this are a wrong separator, not stray typing.
 _LONGEST_TITLE, _QUOTED = 200, 80  # Letters of a header that are kept, and of a row that are shown.
+_UNIT = r"[(\[]?([-–%€$£°]|°[CF]|k?m|km/h|mph|min|years)[)\]]?"
 TOTALS = phrase("A totals row")
 
 
@@ -98,6 +99,7 @@ def table_from_columns(
         unusable[TOTALS] = _totals(cells)
         unusable[phrase("The header again")] = _rows_where(cells, lambda title: title)
         unusable[phrase("A note, not a record")] = _notes(cells)
+        unusable[phrase("A row of units")] = _units(cells)
     found = {reason: rows for reason, rows in unusable.items() if len(rows)}
     return Table([name], cells, np.zeros(len(cells), np.int16), found)
 
@@ -148,6 +150,13 @@ def _totals(cells: pa.Table) -> np.ndarray:
         wordy = [text for text in texts if re.search(r"[^\W\d]{2}", text)]
         found[row] |= len(wordy) == 1 and words.among(wordy[0], "totals")
     return np.flatnonzero(found)
+
+
+def _units(cells: pa.Table) -> np.ndarray:
+    """A first row that holds only dashes and units, as some spreadsheets have under their header."""
+    texts = [text for column in cells.columns if (text := (column[0].as_py() or "").strip())]
+    units = len(texts) > 1 and len(cells) > 1 and all(re.fullmatch(_UNIT, text) for text in texts)
+    return np.flatnonzero([units])
 
 
 def _notes(cells: pa.Table) -> np.ndarray:
