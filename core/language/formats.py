@@ -122,9 +122,9 @@ def _noun(noun: str, count: int) -> str:
 
 
 def listing(items: Iterable[object], *, last: str = "and", most: int = 8) -> str:
-    """`a, b and c`, or with `last="or"` `a, b or c`. Items past the `most` are counted."""
+    """`a, b and c`, or with `last="or"` `a, b or c`. Several past the `most` are counted."""
     texts = [str(item) for item in items] or [translate(_NONE)]
-    if len(texts) > most:
+    if len(texts) > most + 1:
         texts = [*texts[:most], translate(_MORE).format(count=number(len(texts) - most))]
     return format_list(texts, "or" if last == "or" else "standard", current())
 

@@ -19,7 +19,7 @@ from core.records.ids import DISTRICT
 from core.reports.publisher import Publisher
 from core.reports.report import Item, Report
 
-_TABLE_ROWS, _ROWS_UNDER_FIGURE, _MOST_COLUMNS, _MOST_FINDINGS = 30, 10, 8, 6
+_TABLE_ROWS, _ROWS_UNDER_FIGURE, _MOST_COLUMNS, _MOST_FINDINGS = 30, 10, 9, 6
 _ANNEX = CHAPTERS["annex"][0]
 _FOR_A_COVER = 3  # Headings.
 
@@ -84,7 +84,7 @@ class Block:
         """Each column's share of a page, by its longest cell and the longest word of its heading."""
         columns = zip(self.header, *self.rows, strict=True)
         sizes = [
-            max(min(max(map(len, cells), default=0), 60), *map(len, name.split()), 4) + 4
+            max(min(max(map(len, cells), default=0), 60), *map(len, name.split()), 4) + 6
             for name, *cells in columns
         ]
         return [size / sum(sizes) for size in sizes]

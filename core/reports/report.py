@@ -7,10 +7,11 @@ from uuid import uuid4
 from pydantic import Field
 
 from core.analysis.headlines import target_count
+from core.analysis.targets import whole_years
 from core.exhibits.catalogue import Request
 from core.exhibits.publishing import MOST_HIDDEN
 from core.records.dataset import Dataset, Selection
-from core.records.ids import CONTEXT, DISTRICT
+from core.records.ids import CONTEXT, DATE, DISTRICT
 from core.spec import Spec
 
 
@@ -90,7 +91,9 @@ def annual_report(dataset: Dataset, *, model: str | None = None, comparison: str
         request = request.but(comparison=comparison) if name == "comparison" else request
         return Item(request=request, with_table=table, optional=True)
 
-    items = [item("summary"), item("target", count=count)]
+    # Too short for a target, the records have their trend on page one.
+    trend, long = item("trend", count=count), DATE in dataset and len(whole_years(dataset)) > 1
+    items = [item("summary"), item("target", count=count), *[trend] * (not long)]
     items += [
         item("chapter", part="who"),
         *[item("casualties", table=True)] * (dataset.people is not None),
@@ -100,7 +103,7 @@ def annual_report(dataset: Dataset, *, model: str | None = None, comparison: str
     maps = [item("district-map", measure=count, per="count"), item("ranking", top=10)]
     items += [item("chapter", part="where"), *maps * _has_districts(dataset)]
     items += [item("sites", table=True, top=10, checked=False)]
-    items += [item("chapter", part="when"), item("trend", count=count), item("change", count=count)]
+    items += [item("chapter", part="when"), *[trend] * long, item("change", count=count)]
     items += [item("timing", count=count)]
     items += [item("chapter", part="severity"), item("findings"), *[item("severity")] * (CONTEXT in dataset)]
     items += [item("chapter", part="schemes"), item("scheme-effect"), item("scheme-table")]

@@ -132,9 +132,6 @@ def districts(sources: Sources) -> Iterator[Template]:
 
 def sites(sources: Sources) -> Iterator[Template]:
     """Those to treat first."""
-    if sources.dataset.network is None:
-        # Without a road, a site is known only by its town.
-        sources.dataset.require(ROAD)
     first, *rest = dict.fromkeys(worst_sites(sources.dataset, 3).table["name"])
     yield t"The site where most harm is to be expected next is “{first}”."
     if len(rest) == 2:
@@ -144,6 +141,12 @@ def sites(sources: Sources) -> Iterator[Template]:
 def first_site(sources: Sources) -> Iterator[Template]:
     """The first of them."""
     yield next(sites(sources))
+
+
+def named_site(sources: Sources) -> Iterator[Template]:
+    """The same, if it is known by its roads and not only by its coordinates."""
+    if sources.dataset.network is not None or ROAD in sources.dataset:
+        yield from first_site(sources)
 
 
 def times(sources: Sources) -> Iterator[Template]:

@@ -10,7 +10,7 @@ import pandas as pd
 from core.analysis.changes import Changes, changes
 from core.analysis.headlines import leading_counts, target_count
 from core.analysis.measures import measures_of, tally
-from core.analysis.periods import Span, missing_districts, period_of
+from core.analysis.periods import Span, coverage, missing_districts, period_of, spans_in
 from core.analysis.targets import progress
 from core.errors import UnsupportedError
 from core.exhibits.exhibit import Passage, Sources, caption
@@ -18,6 +18,7 @@ from core.exhibits.story import sentences
 from core.exhibits.story.sentences import may_say, paragraph
 from core.language import say
 from core.records.dataset import Dataset
+from core.records.ids import MONTH, YEAR
 
 
 def summary(sources: Sources, baseline: str | None = None, cut: float = 50, year: int = 2030) -> Passage:
@@ -32,8 +33,9 @@ def summary(sources: Sources, baseline: str | None = None, cut: float = 50, year
     course = partial(_course, Span.parse(baseline) if baseline else None, cut, year)
     first = [partial(_toll, now, latest.after), partial(_change, latest), course] if latest else [whole]
     people = [whole] * (len(now) < len(dataset)) + [sentences.road_users, sentences.ages_and_sex]
-    places = [sentences.town_and_country, sentences.districts, sentences.first_site]
+    places = [sentences.town_and_country, sentences.districts, sentences.named_site]
     texts = [paragraph(sources, *facts) for facts in (first, people, places, [sentences.weightiest])]
+    texts[2] = texts[2] or paragraph(sources, sentences.first_site)
     figures = pd.DataFrame(
         _key_figures(sources, now, latest), columns=list(map(say, (t"Measure", t"Count", t"Period")))
     )
@@ -78,6 +80,10 @@ def _toll(records: Dataset, period: Span | None, sources: Sources) -> Iterator[T
         yield t"{when}, the records show {crashes}."
     if period and (lacking := missing_districts(records, period.months)):
         yield t"The true figures are higher, as some or all records are missing for {lacking:and 3}."
+    if period and MONTH not in records.selection.values and YEAR not in records.selection.values:
+        months = coverage(records)["whole"][period.months[1:-1]]
+        if gaps := spans_in(months.index[~months]):
+            yield t"The records do not cover {gaps:and 3} in full."
 
 
 def _change(found: Changes, sources: Sources) -> Iterator[Template]:

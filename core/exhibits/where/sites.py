@@ -128,6 +128,11 @@ def _map(dataset: Dataset, zones: Zones, harm: str) -> MapView:
     )
     if not len(table):
         raise UnsupportedError(t"No crash at these sites has coordinates.")
+    west, south, east, north = shapely.total_bounds(shapes)
+    # Sites that lie close together would be one blot on the whole area.
+    if (size := max(east - west, north - south, 0.02)) < 0.3 * (bounds[3] - bounds[1]):
+        lon, lat = (west + east) / 2, (south + north) / 2
+        bounds = (lon - size, lat - 0.7 * size, lon + size, lat + 0.7 * size)
     colours, legend = shades(expected.to_numpy(), np.quantile(expected, [0, 0.25, 0.5, 0.75, 1]).round(2))
     # Wide enough to be seen from afar: a degree is about 111 km.
     drawn = widened(
