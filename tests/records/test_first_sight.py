@@ -59,6 +59,7 @@ def test_parts_of_the_date_and_time_are_no_features(crashes, imported):
         ({"time": np.resize([*range(1, 9), *range(111, 119), *range(1411, 1419)], ROWS)}, "no time of day"),
         ({"latitude": 385_000_000 + np.arange(ROWS)}, "no coordinates, though latitude may"),
         ({"age": np.arange(ROWS) % 60, "date": np.arange(ROWS) + 44000}, "age may describe people"),
+        ({"sex": ["F", "M"] * 60, "id": range(ROWS)}, "If that column numbers the people"),
     ],
 )
 def test_what_seems_to_be_there_is_not_lost_in_silence(plain, imported, columns, said):

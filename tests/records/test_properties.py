@@ -92,6 +92,7 @@ def test_files_together_equal_one_with_the_rest_added(
     crashes, people_of, imported, upload, rows_are, order, zeros
 ):
     years = [crashes(count, at, 2020 + at) for at, count in enumerate((40, 60, 400))]
+    years = [each[["crash_id", "date", "time", "severity"]] for each in years]
     if rows_are == "counts":
         files = list(map(_counted, years, zeros, strict=True))
     else:

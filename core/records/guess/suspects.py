@@ -60,6 +60,11 @@ def _note_people(tables: dict[str, Table], profile: Profile, chosen: Mapping) ->
             t"Each row counts as a crash, though {found:and} may describe people. If a crash can have several "
             t"rows, name its id (--column key=COL)."
         )
+    elif profile.key and not chosen.gives("key") and (own := [h for h in found if not words.names(h, "party")]):
+        note(
+            t"Each row counts as a crash, as no “{profile.key}” is repeated, though {own:and} may describe "
+            t"people. If that column numbers the people, name the crash's id (--column key=COL)."
+        )
 
 
 def _suspected(
