@@ -74,7 +74,8 @@ class Grid(NamedTuple):
 
     @property
     def town(self) -> str:
-        return nearest_towns(*np.nanmedian([self.lon, self.lat], axis=1, keepdims=True), _NEAR_KM)[0]
+        lon, lat = np.nanmedian([self.lon, self.lat], axis=1, keepdims=True)
+        return nearest_towns(lon, lat, _NEAR_KM)[0]
 
 
 def grids_into(x: np.ndarray, y: np.ndarray, shapes: np.ndarray, rows: np.ndarray | None = None) -> list[Grid]:

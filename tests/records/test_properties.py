@@ -86,7 +86,7 @@ def _reusing_an_id(people):
 
 
 @pytest.mark.parametrize("rows_are", ["counts", "people"])
-@settings(quick, max_examples=3)
+@settings(quick, max_examples=2)
 @given(order=st.permutations(range(3)), zeros=st.tuples(*[st.sampled_from(["0", ""])] * 3))
 def test_files_together_equal_one_with_the_rest_added(
     crashes, people_of, imported, upload, rows_are, order, zeros

@@ -74,7 +74,7 @@ def _one_a_crash(codes: np.ndarray, outcome: Outcome, crash: np.ndarray) -> tupl
 
 def states_harm(values: pd.Categorical, outcome: Outcome) -> bool:
     """Whether some values say that somebody was hurt, or nobody was, and the severities bear them out."""
-    known, order = ~np.isnan(outcome.level), [None, *HARMS]
+    known, order = ~np.isnan(outcome.level), list[str | None]([None, *HARMS])
     for code, value in enumerate(values.categories if len(values.categories) <= _MOST_READ else ()):
         harm = None if words.names(value, "vague", "not_harm") else words.harm_of(value)
         if harm is None or (rows := known & (values.codes == code)).sum() < _FEWEST:
