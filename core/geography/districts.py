@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from itertools import count
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -111,7 +112,10 @@ def regions(districts: gpd.GeoDataFrame, crashes: np.ndarray) -> pd.Series:
 
 def _chains(bounds: np.ndarray, gap: float) -> np.ndarray:
     """A number from 0 for each box, shared by those that steps of at most `gap` connect."""
-    group, left = np.zeros(len(bounds), int), np.arange(len(bounds))
+    group = np.zeros(len(bounds), int)
+    # Without these annotations, mypy never finishes the loops.
+    left: Any = np.arange(len(bounds))
+    reached: list[int]
     for number in count():
         if not len(left):
             break
