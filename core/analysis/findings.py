@@ -1,5 +1,7 @@
 """The conditions that matter most: by how much harm they concern, and how sure that is."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 lazy from scipy import special
@@ -90,7 +92,7 @@ def _strata(dataset: Dataset) -> np.ndarray:
 def _excesses(values: pd.Categorical, harm: np.ndarray, strata: np.ndarray, z: float) -> pd.DataFrame:
     width = len(values.categories) + 1
     cells, size = strata * width + values.codes + 1, (strata.max() + 1) * width
-    every = [np.bincount(cells, each, size).reshape(-1, width) for each in (None, harm, harm * harm)]
+    every: list[Any] = [np.bincount(cells, each, size).reshape(-1, width) for each in (None, harm, harm * harm)]
     (crashes, harms), bounds = (each[:, 1:] for each in every[:2]), []
     # A field that is filled in only for bad crashes must not make each of its values look bad.
     for start in (0, 1):
