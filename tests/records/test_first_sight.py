@@ -196,3 +196,9 @@ def test_people_and_vehicles_are_rolled_up_as_a_profile_would(plain, people_of, 
 
 def test_a_row_of_units_is_no_crash(imported):
     assert len(imported("speed,injured,killed\nkm/h,-,-\n50,1,\n90,,1\n")) == 2
+
+
+def test_a_compact_date_may_have_thousands_marks(imported):
+    assert (
+        describe(imported("date;severity\n20.200.131;Slight\n20.200.201;Fatal\n"))["last_date"] == "2020-02-01"
+    )

@@ -34,7 +34,7 @@ def reason_against(header: str, column: Column, mapping: Mapping, outcomes: list
     """Why a column is not a feature, or None."""
     if reason := _reason_from_name(header, column, mapping):
         return reason
-    values = as_numbers(column, ".")
+    values = as_numbers(column, mapping.decimal or ".")
     if reason := _reason_from_values(header, column, values):
         return reason
     if gives_away(header, column, outcomes):

@@ -74,7 +74,8 @@ def evident_order(column: Column) -> str | None:
 
 def split_clock(column: Column) -> tuple[Column, Column]:
     """The date and the time of each cell, apart: a million timestamps hold few distinct dates."""
-    texts = column.values
+    # 20200131, which a spreadsheet shows as 20,200,131.
+    texts = column.values.str.replace(r"^(19|20)[ ,.'](\d{3})[ ,.'](\d{3})$", r"\1\2\3", regex=True)
     # 202001311745, or ISO 8601's basic form 20200131T174500.
     texts = texts.str.replace(
         r"^((?:19|20)\d\d[01]\d[0-3]\d)[T ]?([0-2]\d)([0-5]\d)(\d\d)?Z?$", r"\1 \2:\3", regex=True
