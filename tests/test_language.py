@@ -127,6 +127,8 @@ def test_every_exhibit_and_the_report_are_wholly_translated(small, every, ready,
     texts = [
         text for block in document.blocks for text in (block.heading, block.kind, block.cut, *block.paragraphs)
     ]
+    sites = re.compile("|".join(map(re.escape, worst_sites(sources.dataset, 3).table["name"])))
+    texts = [sites.sub("", text) for text in texts]
     assert not escapes([document.title, document.subtitle, document.imprint, *texts], small)
 
 

@@ -81,7 +81,7 @@ def test_scores(sources):
         metrics.recall_score(records.level, called, average=None)
     )
     area = metrics.roc_auc_score(records.severe, 1 - chances[:, 0])
-    assert table(sources, "scores").loc["AUC", "Value"] == pytest.approx(area, abs=0.001)
+    assert table(sources, "scores").loc["Ranking skill", "Value"] == pytest.approx(area, abs=0.001)
     assert metrics.auc(*make("curve", sources).rows.to_numpy().T / 100) == pytest.approx(area, abs=0.003)
 
 
