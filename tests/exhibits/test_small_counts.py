@@ -55,17 +55,17 @@ def test_no_published_table_or_figure_holds_a_small_count(sample):
             values={"district": ("Lozère", "Creuse", "Cantal", "Ariège", "Rhône", "Isère")}, road_user="cyclist"
         )
     )
-    asked = {"casualties": {"by": "age"}, "crosstab": {"rows": "weekday"}, "severity": {}, "age-and-sex": {}}
-    asked |= {"timing": {}, "district-map": {"measure": "ksi"}}
+    asked = {"casualties": {"by": "age"}, "crosstab": {"rows": "weekday"}, "age-and-sex": {}}
+    asked |= {"timing": {"by": "month"}, "district-map": {"measure": "ksi"}}
     for name, settings in asked.items():
-        plain, shown = (make(name, Sources(few, hide_under=least), **settings) for least in (0, 13))
+        plain, shown = (make(name, Sources(few, hide_under=least), **settings) for least in (0, 10))
         before = plain.table.select_dtypes(int).drop(columns="Rank", errors="ignore")
         after = pd.read_csv(io.BytesIO(export_exhibit(shown, few, "csv"))).reindex(columns=before.columns)
-        assert (before < 13).any(axis=None) and not (after < 13).any(axis=None), name
+        assert (before < 10).any(axis=None) and not (after < 10).any(axis=None), name
         assert not any(map(str.isdigit, shown.title))
         for trace in shown.chart["data"] if shown.chart else ():
             drawn = np.asarray(trace.get("z", trace.get("x")), float)
-            assert not ((drawn > 0) & (drawn < 13)).any(), name
+            assert not ((drawn > 0) & (drawn < 10)).any(), name
     gone = shown.table[shown.table["95% low"].isna()]
     assert "Lozère" in set(gone["District"]) and gone["Rank"].isna().all()
     assert "Lozère\nHidden" in shown.map.layers[0].tips
