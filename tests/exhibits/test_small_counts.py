@@ -55,7 +55,11 @@ def test_no_published_table_or_figure_holds_a_small_count(sample):
             values={"district": ("Lozère", "Creuse", "Cantal", "Ariège", "Rhône", "Isère")}, road_user="cyclist"
         )
     )
-    asked = {"casualties": {"by": "age"}, "crosstab": {"rows": "weekday"}, "age-and-sex": {}}
+    asked = {
+        "casualties": {"by": "age"},
+        "crosstab": {"rows": "weekday"},
+        "age-and-sex": {"count": "casualties"},
+    }
     asked |= {"timing": {"by": "month"}, "district-map": {"measure": "ksi"}}
     for name, settings in asked.items():
         plain, shown = (make(name, Sources(few, hide_under=least), **settings) for least in (0, 10))
