@@ -54,7 +54,7 @@ def figures_of(document: Document) -> list[Figure]:
             len(layout.get("yaxis", {}).get("ticktext", ())),
             "scaleanchor" in layout.get("yaxis", {}),
         )
-        most = (340, 440) if is_map else (250, 130 + 36 * max(rows, 3)) if rows else (275, 290)
+        most = (400, 440) if is_map else (280, 130 + 36 * max(rows, 3)) if rows else (275, 290)
         layout["height"] = min(layout["height"], most[not document.brief])
     return figures
 

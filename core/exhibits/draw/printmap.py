@@ -58,7 +58,7 @@ def print_map(view: MapView) -> Figure:
         marks["line"] = {"color": "#1F2933", "width": 0.5}
         xy = (np.column_stack([dots.lon, dots.lat]) - (west, south)) * scale
         traces.append(charts.points(*xy.T, **marks) | {"showlegend": False, "hoverinfo": "skip"})
-    notes += _names(view, scale, max(width * len(view.layers), height) / 480)
+    notes += _names(view, scale, max(width * len(view.layers), height) / 340)
     points = (np.reshape([each[:2] for each in view.labels], (-1, 2)) - (west, south)) * scale
     for (lon, lat, label), (ax, ay) in zip(
         view.labels, _offsets(points, max(width, height) / 400), strict=True
@@ -95,7 +95,7 @@ def _offsets(points: np.ndarray, pixel: float) -> list[list[float]]:
 def _names(view: MapView, scale: np.ndarray, pixel: float) -> list[dict[str, object]]:
     """As many as fit, without touching each other or a label. `pixel` is about the km that one covers."""
     found, corner = list[dict[str, object]](), np.array(view.bounds[:2])
-    taken = [(*((lon, lat) - corner) * scale, 3.4 * len(label) + 20) for lon, lat, label in view.labels]
+    taken = [(*((lon, lat) - corner) * scale, 3.4 * len(label) + 30) for lon, lat, label in view.labels]
     for lon, lat, name, district in view.place_names(100):
         (x, y), half = ((lon, lat) - corner) * scale, 3.2 * len(name) + 8
         free = all(abs(x - a) > (half + h) * pixel or abs(y - b) > 22 * pixel for a, b, h in taken)
