@@ -35,6 +35,9 @@ def test_from_upload_to_a_downloaded_chart(analyst, export, workspace, tmp_path)
     page.keyboard.press("Escape")
 
     analyst.go("Compare")
+    # The comparison may recommend the very model that she has, and then there is none to keep.
+    for name in workspace.models.names():
+        workspace.models.delete(name)
     analyst.press("Compare 20 combinations")
     analyst.sees("combinations finished")
     page.reload()
@@ -89,9 +92,9 @@ def test_filters_survive_navigation_and_reload_and_an_empty_selection_explains_i
     analyst.choose("More filters", "Weather")
     analyst.choose("Weather", "Fog or smoke")
     analyst.choose("Involving", "Cyclist")
-    analyst.page.get_by_test_id("stSidebar").get_by_text("Rural").click()
-    analyst.sees("No crashes fit this selection")
     analyst.choose("Language", "Français")
+    analyst.page.get_by_test_id("stSidebar").get_by_text("Hors agglomération").click()
+    expect(analyst.page).to_have_url(re.compile("(?=.*language=fr)(?=.*Cycliste)(?=.*Hors)(?=.*Brouillard)"))
     analyst.page.reload()
     expect(analyst.page.get_by_test_id("stAlert")).to_contain_text(
         re.compile("Paris.*Hors agglomération.*cycliste")

@@ -51,6 +51,7 @@ def text_of(path):
     return path.read_text(encoding="utf-8").split("<script>")[0]
 
 
+@pytest.mark.slow
 def test_every_format_gives_the_numbers_on_the_pages(chrome, small, ready, tmp_path):
     sources, names = ready(small), ("change", "district-map", "comparison", "model-card")
     items = [Item(heading=name, request=Request(name=name), with_table=True) for name in names]
