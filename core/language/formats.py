@@ -50,9 +50,9 @@ def written(value: Any, style: str = "") -> str:
     if style == "name":
         return translate(value)
     if style in ("lower", "phrase"):
-        return lower_first(value if style == "lower" else translate(value))
+        return lower_first(str(value) if style == "lower" else translate(value))
     if style == "plural":
-        return catalogue(current()).pgettext(style, lower_first(value))
+        return catalogue(current()).pgettext(style, lower_first(str(value)))
     if style in ("one", "many"):
         return _noun(value, 1 if style == "one" else 2)
     if style.startswith(("and", "or")):

@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from core.analysis.groups import splits_of, two_groups, values_of
-from core.language import Text, say
+from core.language import Text, current, say
+from core.language.catalogue import ENGLISH
 from core.records.dataset import Dataset, Levels
 from core.records.ids import CONTEXT
 from core.workspace import naming
@@ -41,6 +42,8 @@ def pick_some(
 ) -> list[Any]:
     """Any number of keys, or of texts that are their own labels."""
     names = {key: say(options[key] if isinstance(options, Mapping) else key) for key in options}
+    # Streamlit's "Select all" has no translation.
+    settings |= {} if current() == ENGLISH else {"select_all": False}
     return st.multiselect(
         plain(label), list(names), default, names.__getitem__, placeholder=say(none), **settings
     )
