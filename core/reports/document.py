@@ -164,7 +164,7 @@ def compose(
         date.today(),
     )
     return Document(
-        report.title or say(t"Road safety brief" if report.brief else t"Road safety report"),
+        report.title or report.usual_title,
         " · ".join(map(str, filter(None, [scope_of(records), period_of(records)]))),
         say(t"Source: {dataset.source} · {today:d MMMM y}"),
         blocks,

@@ -10,6 +10,7 @@ from core.analysis.headlines import target_count
 from core.analysis.targets import whole_years
 from core.exhibits.catalogue import Request
 from core.exhibits.publishing import MOST_HIDDEN
+from core.language import say
 from core.records.dataset import Dataset, Selection
 from core.records.ids import CONTEXT, DATE, DISTRICT
 from core.spec import Spec
@@ -41,6 +42,16 @@ class Report(Spec):
     language: str | None = None
     """By default the one being spoken."""
     hide_under: Annotated[int, Field(ge=0, le=MOST_HIDDEN)] = 0
+
+    @property
+    def usual_title(self) -> str:
+        return say(t"Road safety brief" if self.brief else t"Road safety report")
+
+    @property
+    def target(self) -> dict[str, Any] | None:
+        """What has been set of its summary's target, or None if it has no summary."""
+        requests = (item.request for item in self.items if item.request)
+        return next((each.parameters for each in requests if each.name == "summary"), None)
 
     def rerun(self, selection: Selection) -> Report:
         """The same exhibits on another selection, in place of all that each was pinned with."""

@@ -95,7 +95,6 @@ def _blank(document: Document) -> Any:
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.05
         spacing.keep_with_next = name in ("Heading 1", "Caption", "Cell", "Number")
     word.styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    word.styles["TOC Heading"].paragraph_format.page_break_before = False
     return word
 
 

@@ -97,13 +97,12 @@ report = save_edits(workspace.reports.load(name))
 
 with st.container(border=True):
     with row():
-        blank = t"Road safety brief" if report.brief else t"Road safety report"
-        st.text_input(say(t"Title"), key=box(None, "title"), placeholder=say(blank))
+        st.text_input(say(t"Title"), key=box(None, "title"), placeholder=report.usual_title)
         pick_any(t"Language", languages(), t"As on screen", key=box(None, "language"), width=190)
         small_counts(key=box(None, "hide_under"))
     with row():
         publishing.organisation()
-        if any(item.request and item.request.name == "summary" for item in report.items):
+        if report.target is not None:
             publishing.target(name, report)
     with row():
         for kind, format_name in DOCUMENT_FORMATS.items():

@@ -33,10 +33,7 @@ def organisation() -> None:
 
 def target(name: str, report: Report) -> None:
     """That of the summary and its chart."""
-    workspace = session.workspace()
-    now = next(
-        item.request.parameters for item in report.items if item.request and item.request.name == "summary"
-    )
+    workspace, now = session.workspace(), report.target or {}
     with st.popover(say(t"Target"), icon=":material/flag:", type="tertiary"), explained():
         dataset = workspace.dataset(report.dataset)
         dataset.require(DATE)
